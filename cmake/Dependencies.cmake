@@ -1,0 +1,12 @@
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(CJSON REQUIRED IMPORTED_TARGET libcjson)
+pkg_check_modules(LIBELF REQUIRED IMPORTED_TARGET libelf)
+
+# The demangler is plain C inside libsupc++.a, so taking it adds no C++ runtime.
+execute_process(COMMAND "${CMAKE_C_COMPILER}" -print-file-name=libsupc++.a
+                OUTPUT_VARIABLE SUPCXX_GUESS OUTPUT_STRIP_TRAILING_WHITESPACE)
+get_filename_component(SUPCXX_DIR "${SUPCXX_GUESS}" DIRECTORY)
+find_library(SUPCXX_LIBRARY libsupc++.a HINTS "${SUPCXX_DIR}")
+if(NOT SUPCXX_LIBRARY)
+  message(FATAL_ERROR "libsupc++.a is missing. It comes with g++ (Debian) or libstdc++-static (Fedora).")
+endif()

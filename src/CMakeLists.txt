@@ -1,0 +1,55 @@
+add_library(settings INTERFACE)
+target_include_directories(settings INTERFACE "${CMAKE_CURRENT_SOURCE_DIR}")
+if(ACCEL_DOCTOR_SANITIZE)
+  set(SANITIZERS -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)
+  target_compile_definitions(settings INTERFACE ACCEL_DOCTOR_SANITIZE)
+  target_compile_options(settings INTERFACE ${SANITIZERS})
+  target_link_options(settings INTERFACE ${SANITIZERS})
+endif()
+
+# One library for each directory. What it links is all that it may include.
+function(add_layer name)
+  file(GLOB sources CONFIGURE_DEPENDS "${name}/*.c")
+  add_library(${name}_layer STATIC ${sources})
+  target_link_libraries(${name}_layer PUBLIC ${ARGN})
+endfunction()
+
+add_layer(base settings PkgConfig::CJSON "${SUPCXX_LIBRARY}")
+add_layer(sys base_layer)
+add_layer(facts base_layer)
+add_layer(elf sys_layer PkgConfig::LIBELF)
+add_layer(loader elf_layer)
+add_layer(collect loader_layer facts_layer)
+add_layer(rules facts_layer)
+add_layer(report facts_layer)
+
+add_executable(embed embed/main.c)
+target_link_libraries(embed PRIVATE sys_layer)
+set(RULES_DIR "${PROJECT_SOURCE_DIR}/rules")
+file(GLOB_RECURSE RULE_FILES CONFIGURE_DEPENDS RELATIVE "${RULES_DIR}" "${RULES_DIR}/*.json")
+list(TRANSFORM RULE_FILES PREPEND "${RULES_DIR}/" OUTPUT_VARIABLE RULE_PATHS)
+# This one runs during the build, perhaps in the very environment that needs a doctor.
+add_custom_command(
+  OUTPUT builtin_rules.c
+  COMMAND "${CMAKE_COMMAND}" -E env --unset=LD_PRELOAD --unset=LD_LIBRARY_PATH
+          "$<TARGET_FILE:embed>" builtin_rules.c "${RULES_DIR}" ${RULE_FILES}
+  DEPENDS embed ${RULE_PATHS}
+  COMMENT "Embedding the rules"
+  VERBATIM)
+target_sources(rules_layer PRIVATE "${CMAKE_CURRENT_BINARY_DIR}/builtin_rules.c")
+
+file(GLOB CLI_SOURCES CONFIGURE_DEPENDS cli/*.c)
+add_executable(core ${CLI_SOURCES})
+target_link_libraries(core PRIVATE collect_layer rules_layer report_layer)
+set_target_properties(core PROPERTIES OUTPUT_NAME accel-doctor-core
+                      RUNTIME_OUTPUT_DIRECTORY "${PRIVATE_OUTPUT}" INSTALL_RPATH_USE_LINK_PATH ON)
+
+add_executable(launcher launcher/main.c)
+target_include_directories(launcher PRIVATE "${CMAKE_CURRENT_SOURCE_DIR}")
+target_compile_definitions(launcher PRIVATE CORE_FROM_BIN="../${PRIVATE_DIR}/accel-doctor-core")
+target_link_options(launcher PRIVATE -static)
+set_target_properties(launcher PROPERTIES OUTPUT_NAME accel-doctor
+                      RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
+
+install(TARGETS launcher DESTINATION bin)
+install(TARGETS core DESTINATION "${PRIVATE_DIR}")

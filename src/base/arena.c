@@ -1,0 +1,97 @@
+#include "base/arena.h"
+
+#include <stdalign.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* Under AddressSanitizer every allocation is a block of its own, so that overruns are caught. */
+#ifdef ACCEL_DOCTOR_SANITIZE
+enum { LARGEST_SHARED = 0 };
+#else
+enum { LARGEST_SHARED = 8 * 1024 };
+#endif
+enum { BLOCK_SIZE = 64 * 1024 };
+
+struct block {
+    struct block *next;
+    max_align_t bytes[];
+};
+
+struct deferred {
+    struct deferred *next;
+    void (*release)(void *);
+    void *resource;
+};
+
+struct arena {
+    struct block *blocks;
+    struct deferred *deferred;
+    char *free_start;
+    size_t free_size;
+};
+
+void *arena_require(void *allocation) {
+    if (!allocation) {
+        fputs("accel-doctor: out of memory\n", stderr);
+        _Exit(2);
+    }
+    return allocation;
+}
+
+struct arena *arena_new(void) {
+    return arena_require(calloc(1, sizeof(struct arena)));
+}
+
+void arena_free(struct arena *arena) {
+    for (const struct deferred *item = arena->deferred; item; item = item->next)
+        item->release(item->resource);
+    while (arena->blocks) {
+        struct block *next = arena->blocks->next;
+        free(arena->blocks);
+        arena->blocks = next;
+    }
+    free(arena);
+}
+
+static void *add_block(struct arena *arena, size_t size) {
+    size_t total;
+    if (__builtin_add_overflow(size, sizeof(struct block), &total))
+        arena_require(NULL);
+    struct block *block = arena_require(calloc(1, total));
+    block->next = arena->blocks;
+    arena->blocks = block;
+    return block->bytes;
+}
+
+void *arena_alloc(struct arena *arena, size_t size) {
+    if (size >= LARGEST_SHARED + (size_t)1 || LARGEST_SHARED == 0)
+        return add_block(arena, size);
+    size_t padded = ((size ? size : 1) + alignof(max_align_t) - 1) & ~(alignof(max_align_t) - 1);
+    if (padded > arena->free_size) {
+        arena->free_start = add_block(arena, BLOCK_SIZE);
+        arena->free_size = BLOCK_SIZE;
+    }
+    void *memory = arena->free_start;
+    arena->free_start += padded;
+    arena->free_size -= padded;
+    return memory;
+}
+
+void *arena_array(struct arena *arena, size_t count, size_t size) {
+    size_t total;
+    if (__builtin_mul_overflow(count, size, &total))
+        arena_require(NULL);
+    return arena_alloc(arena, total);
+}
+
+void *arena_copy(struct arena *arena, const void *source, size_t size) {
+    void *copy = arena_alloc(arena, size);
+    return size ? memcpy(copy, source, size) : copy;
+}
+
+void arena_defer(struct arena *arena, void (*release)(void *), void *resource) {
+    struct deferred *item = ARENA_NEW(arena, struct deferred);
+    *item = (struct deferred){arena->deferred, release, resource};
+    arena->deferred = item;
+}

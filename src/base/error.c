@@ -1,0 +1,10 @@
+#include "base/error.h"
+
+#include "base/str.h"
+
+void error_record(struct error *error, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    error->message = str_vformat(error->arena, format, arguments);
+    va_end(arguments);
+}

@@ -1,0 +1,206 @@
+#include "base/json.h"
+
+#include "base/buffer.h"
+#include "base/escape.h"
+#include "base/map.h"
+
+static void release(void *tree) {
+    cJSON_Delete(tree);
+}
+
+static bool fail_in_text(struct error *error, const char *text, const char *at, const char *what) {
+    size_t line = 1, column = 1;
+    for (; text < at; text++) {
+        line += *text == '\n';
+        column = *text == '\n' ? 1 : column + 1;
+    }
+    return error_set(error, "line %zu, column %zu: %s", line, column, what);
+}
+
+static bool check_encoding(const char *text, size_t length, struct error *error) {
+    if (str_starts(text, "\xff\xfe") || str_starts(text, "\xfe\xff"))
+        return error_set(error, "saved as UTF-16; save it as UTF-8");
+    for (const char *at = text; at < text + length; at++) {
+        if ((unsigned char)*at >= 0x80) {
+            uint32_t code;
+            size_t step = utf8_decode(at, &code);
+            if (!step)
+                return fail_in_text(error, text, at, "not UTF-8; save the file as UTF-8");
+            at += step - 1;
+        } else if (!*at || (*at == '\\' && str_starts(++at, "u0000"))) {
+            /* cJSON would silently cut the string here. */
+            return fail_in_text(error, text, at, "a NUL character is not allowed");
+        }
+    }
+    return true;
+}
+
+/* Recursion is bounded by cJSON's nesting limit. */
+static bool check_unique_keys(struct arena *arena, const cJSON *value, struct error *error) {
+    enum { FEW_KEYS = 16 };
+    bool many = cJSON_IsObject(value) && cJSON_GetArraySize(value) > FEW_KEYS;
+    struct map seen = {.arena = arena};
+    for (const cJSON *child = value->child; child; child = child->next) {
+        if (child->string &&
+            (many ? !map_mark(&seen, child->string) : json_get(value, child->string) != child))
+            return error_set(error, "the key '%s' appears twice", child->string);
+        if (child->child && !check_unique_keys(arena, child, error))
+            return false;
+    }
+    return true;
+}
+
+const cJSON *json_parse(struct arena *arena, const char *text, size_t length, struct error *error) {
+    if (!check_encoding(text, length, error))
+        return NULL;
+    const char *start = str_starts(text, "\xef\xbb\xbf") ? text + 3 : text, *end = start;
+    cJSON *tree = cJSON_ParseWithOpts(start, &end, true);
+    if (!tree) {
+        bool cut = !end[strspn(end, " \t\r\n")];
+        fail_in_text(error, start, end, cut ? "the JSON ends too early" : "not valid JSON");
+        return NULL;
+    }
+    arena_defer(arena, release, tree);
+    return check_unique_keys(arena, tree, error) ? tree : NULL;
+}
+
+const cJSON *json_get(const cJSON *object, const char *key) {
+    return cJSON_IsObject(object) ? cJSON_GetObjectItemCaseSensitive(object, key) : NULL;
+}
+
+bool json_integer(const cJSON *value, int64_t *number) {
+    const double exact_limit = 9007199254740992.0;
+    if (!cJSON_IsNumber(value) || value->valuedouble >= exact_limit ||
+        value->valuedouble <= -exact_limit)
+        return false;
+    *number = (int64_t)value->valuedouble;
+    return (double)*number == value->valuedouble;
+}
+
+static bool has_word(const char *words, const char *word) {
+    size_t length = strlen(word);
+    for (const char *at = words; length && (at = strstr(at, word)); at++)
+        if ((at == words || at[-1] == ' ') && (!at[length] || at[length] == ' '))
+            return !strchr(word, ' ');
+    return false;
+}
+
+bool json_check_keys(const cJSON *object, const char *space_separated, struct error *error) {
+    if (!cJSON_IsObject(object))
+        return error_set(error, "expected an object");
+    for (const cJSON *member = object->child; member; member = member->next) {
+        if (has_word(space_separated, member->string))
+            continue;
+        struct strings known = str_words(error->arena, space_separated, " ");
+        return error_set(error, "unknown key '%s' (expected %s)%s", member->string,
+                         strings_join(error->arena, &known, ", "),
+                         strings_suggest(error->arena, &known, member->string));
+    }
+    return true;
+}
+
+static bool missing(const char *key, enum json_need need, struct error *error) {
+    return need == JSON_OPTIONAL || error_set(error, "%s: this key is required", key);
+}
+
+bool json_read_text(const cJSON *object, const char *key, enum json_need need, const char **out,
+                    struct error *error) {
+    const cJSON *value = json_get(object, key);
+    if (!value)
+        return missing(key, need, error);
+    if (!cJSON_IsString(value))
+        return error_set(error, "%s: expected a string", key);
+    *out = value->valuestring;
+    return true;
+}
+
+bool json_read_array(const cJSON *object, const char *key, enum json_need need, const cJSON **out,
+                     struct error *error) {
+    const cJSON *value = json_get(object, key);
+    if (!value)
+        return missing(key, need, error);
+    if (!cJSON_IsArray(value) || (need == JSON_REQUIRED && !value->child))
+        return error_set(error, "%s: expected %s array", key, need ? "a non-empty" : "an");
+    *out = value;
+    return true;
+}
+
+bool json_read_texts(const cJSON *object, const char *key, enum json_need need, struct strings *out,
+                     struct error *error) {
+    const cJSON *array = NULL, *item;
+    if (!json_read_array(object, key, need, &array, error))
+        return false;
+    cJSON_ArrayForEach (item, array) {
+        if (!cJSON_IsString(item))
+            return error_set(error, "%s[%zu]: expected a string", key, out->count);
+        vec_push(error->arena, out, item->valuestring);
+    }
+    return true;
+}
+
+bool json_read_choice(const cJSON *object, const char *key, enum json_need need,
+                      const char *const *choices, int *out, struct error *error) {
+    const cJSON *value = json_get(object, key);
+    if (!value)
+        return missing(key, need, error);
+    int count = 0;
+    for (; choices[count]; count++) {
+        if (str_equal(cJSON_GetStringValue(value), choices[count])) {
+            *out = count;
+            return true;
+        }
+    }
+    struct strings names = {.items = (const char **)choices, .count = (size_t)count};
+    return error_set(error, "%s: expected one of %s", key,
+                     strings_join(error->arena, &names, ", "));
+}
+
+bool json_fail_at(struct error *error, const char *key, size_t index) {
+    return error_set(error, "%s[%zu]: %s", key, index, error->message);
+}
+
+cJSON *json_new_object(struct arena *arena) {
+    cJSON *object = arena_require(cJSON_CreateObject());
+    arena_defer(arena, release, object);
+    return object;
+}
+
+cJSON *json_add(cJSON *parent, const char *key, cJSON *child) {
+    if (key)
+        cJSON_AddItemToObjectCS(parent, key, arena_require(child));
+    else
+        cJSON_AddItemToArray(parent, arena_require(child));
+    return child;
+}
+
+void json_add_text(struct arena *arena, cJSON *parent, const char *key, const char *text) {
+    json_add(parent, key,
+             text ? cJSON_CreateString(escape_bytes(arena, text)) : cJSON_CreateNull());
+}
+
+void json_add_texts(struct arena *arena, cJSON *parent, const char *key,
+                    const struct strings *texts) {
+    cJSON *array = json_add(parent, key, cJSON_CreateArray());
+    vec_each (text, texts)
+        json_add_text(arena, array, NULL, *text);
+}
+
+/* cJSON escapes the controls below a space, so a raw tab is always its own layout. */
+const char *json_print(struct arena *arena, const cJSON *value) {
+    char *printed = arena_require(cJSON_Print(value));
+    struct buffer text = {.arena = arena};
+    for (const char *at = printed; *at;) {
+        uint32_t code;
+        size_t length = utf8_decode(at, &code);
+        if (code == '\t')
+            buffer_add(&text, at[-1] == ':' ? " " : "  ");
+        else if (!length || (code > ' ' && utf8_is_control(code)))
+            buffer_format(&text, "\\u%04x", length ? code : 0xfffd);
+        else
+            buffer_append(&text, at, length);
+        at += length ? length : 1;
+    }
+    cJSON_free(printed);
+    buffer_add_char(&text, '\n');
+    return buffer_text(&text);
+}

@@ -1,0 +1,55 @@
+#include "base/map.h"
+
+#include "base/str.h"
+
+struct map_slot {
+    const char *key;
+    const void *value;
+    uint64_t hash;
+};
+
+static uint64_t fnv1a(const char *key) {
+    uint64_t hash = 0xcbf29ce484222325;
+    for (; *key; key++)
+        hash = (hash ^ (unsigned char)*key) * 0x100000001b3;
+    return hash ^ (hash >> 32);
+}
+
+static struct map_slot *find(const struct map *map, const char *key, uint64_t hash) {
+    for (size_t at = hash;; at++) {
+        struct map_slot *slot = &map->slots[at & (map->capacity - 1)];
+        if (!slot->key || (slot->hash == hash && strcmp(slot->key, key) == 0))
+            return slot;
+    }
+}
+
+void *map_get(const struct map *map, const char *key) {
+    return map->count ? (void *)find(map, key, fnv1a(key))->value : NULL;
+}
+
+static void grow(struct map *map) {
+    struct map old = *map;
+    map->capacity = old.capacity ? old.capacity * 2 : 16;
+    map->slots = arena_array(map->arena, map->capacity, sizeof *map->slots);
+    for (size_t i = 0; i < old.capacity; i++)
+        if (old.slots[i].key)
+            *find(map, old.slots[i].key, old.slots[i].hash) = old.slots[i];
+}
+
+void map_put(struct map *map, const char *key, const void *value) {
+    if (map->count * 2 >= map->capacity)
+        grow(map);
+    uint64_t hash = fnv1a(key);
+    struct map_slot *slot = find(map, key, hash);
+    if (!slot->key) {
+        *slot = (struct map_slot){.key = str_copy(map->arena, key), .hash = hash};
+        map->count++;
+    }
+    slot->value = value;
+}
+
+bool map_mark(struct map *map, const char *key) {
+    size_t before = map->count;
+    map_put(map, key, "");
+    return map->count > before;
+}

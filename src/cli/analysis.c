@@ -1,0 +1,50 @@
+#include "cli/analysis.h"
+
+#include "cli/verify.h"
+#include "rules/engine.h"
+
+bool analysis_prepare(struct invocation *invocation, struct analysis *analysis) {
+    analysis->book = invocation_rules(invocation, RULES_BARE);
+    if (!analysis->book)
+        return false;
+    analysis->collector =
+        (struct collector){.arena = invocation->arena,
+                           .env = invocation->env,
+                           .tables = &analysis->book->tables,
+                           .fs = invocation->fs,
+                           .loader = ld_system_new(invocation->arena, invocation->fs)};
+    return true;
+}
+
+struct outcome analysis_run(struct arena *arena, const struct analysis *analysis,
+                            const struct env *env) {
+    struct collector collector = analysis->collector;
+    collector.arena = arena;
+    collector.facts = facts_new(arena);
+    collector.env = env;
+    analysis->collect(&collector, analysis->question);
+    return (struct outcome){collector.facts,
+                            engine_diagnose(arena, analysis->book, collector.facts)};
+}
+
+static enum exit_status exit_status(const struct diagnosis *diagnosis, enum fail_on threshold) {
+    size_t failures = threshold == FAIL_ON_NEVER ? 0 : diagnosis_count(diagnosis, SEVERITY_ERROR);
+    if (threshold == FAIL_ON_WARNING)
+        failures += diagnosis_count(diagnosis, SEVERITY_WARNING);
+    return failures ? EXIT_FINDINGS : EXIT_CLEAN;
+}
+
+enum exit_status analysis_report(struct invocation *invocation, const struct analysis *analysis) {
+    struct arena *arena = invocation->arena;
+    const struct options *options = invocation->options;
+    struct outcome outcome = analysis_run(arena, analysis, invocation->env);
+    verify_fixes(arena, analysis, invocation->env, outcome.diagnosis);
+    struct report report = {COMMANDS[options->command]->name, outcome.facts, outcome.diagnosis};
+    if (options->format == FORMAT_JSON)
+        invocation->output = report_json(arena, &report);
+    else if (options->format == FORMAT_SHELL)
+        invocation->output = verify_script(arena, analysis, invocation->env, outcome.diagnosis);
+    else
+        invocation->output = report_text(arena, &report, invocation->style);
+    return exit_status(outcome.diagnosis, (enum fail_on)options->fail_on);
+}

@@ -1,0 +1,24 @@
+/* One question about the machine, which can be asked again under another environment. */
+#pragma once
+
+#include "cli/command.h"
+#include "collect/collector.h"
+
+struct analysis {
+    const struct rulebook *book;
+    struct collector collector; /* all but what belongs to one run */
+    void (*collect)(const struct collector *collector, const void *question);
+    const void *question;
+};
+
+struct outcome {
+    struct facts *facts;
+    struct diagnosis *diagnosis;
+};
+
+/* False after recording a problem. */
+bool analysis_prepare(struct invocation *invocation, struct analysis *analysis);
+struct outcome analysis_run(struct arena *arena, const struct analysis *analysis,
+                            const struct env *env);
+/* Runs it, tries its fixes and sets the invocation's output. */
+enum exit_status analysis_report(struct invocation *invocation, const struct analysis *analysis);

@@ -1,0 +1,46 @@
+#include "cli/analysis.h"
+#include "collect/environment.h"
+#include "collect/target.h"
+#include "collect/toolkits.h"
+
+static void collect(const struct collector *collector, const void *question) {
+    const struct strings *dirs = question;
+    collect_environment(collector);
+    collect_toolkits(collector);
+    collect_startup(collector);
+    facts_not_checked(collector->facts, "compilers, headers and MPI",
+                      "this version has no checks for them");
+    vec_each (dir, dirs)
+        facts_not_checked(collector->facts, str_format(collector->arena, "build files in %s", *dir),
+                          "this version does not read them");
+}
+
+static enum exit_status run(struct invocation *invocation) {
+    struct strings dirs = {0};
+    vec_each (operand, &invocation->options->operands) {
+        const char *dir = fs_operand(invocation->fs, *operand);
+        if (fs_is_file(invocation->fs, dir))
+            return invocation_fail(invocation, "%s is not a directory; did you mean 'explain %s'?",
+                                   *operand, *operand);
+        if (!fs_is_dir(invocation->fs, dir))
+            return invocation_fail(invocation, "%s %s", *operand,
+                                   fs_file_problem(invocation->fs, dir));
+        vec_push(invocation->arena, &dirs, dir);
+    }
+    struct analysis analysis = {.collect = collect, .question = &dirs};
+    return analysis_prepare(invocation, &analysis) ? analysis_report(invocation, &analysis)
+                                                   : EXIT_TROUBLE;
+}
+
+const struct command CHECK_COMMAND = {
+    .name = "check",
+    .operands = "[DIR...]",
+    .summary = "Is this environment sound?",
+    .description =
+        "Walks the search paths and toolkit variables, and lists the CUDA, ROCm and oneAPI toolkits with the ones in use. Run it in the shell, job or container that has the problem.",
+    .examples = "accel-doctor check\tthis shell's environment\n"
+                "accel-doctor check --json --fail-on warning\tas a CI gate\n"
+                "eval \"$(accel-doctor check --format shell)\"\tapply the verified fixes\n"
+                "accel-doctor check --sysroot ./rootfs\tan unpacked container image",
+    .run = run,
+};

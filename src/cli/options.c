@@ -1,0 +1,131 @@
+#include "cli/options.h"
+
+#include "cli/command.h"
+
+enum {
+    CHECK = 1 << COMMAND_CHECK,
+    EXPLAIN = 1 << COMMAND_EXPLAIN,
+    DIAGNOSES = CHECK | EXPLAIN,
+    ALL = (1 << (COMMAND_NONE + 1)) - 1,
+};
+
+#define AT(member) offsetof(struct options, member)
+const struct option OPTIONS[] = {
+    {"--host", OPTION_TEXT, AT(host), EXPLAIN, "EXE", "the program that dlopens FILE"},
+    {"--after", OPTION_LIST, AT(after), EXPLAIN, "LIB",
+     "a library that the host loaded globally before; may be repeated"},
+    {"--tree", OPTION_FLAG, AT(tree), EXPLAIN, NULL,
+     "draw the dependencies, with how each was found"},
+    {"--sysroot", OPTION_TEXT, AT(sysroot), DIAGNOSES, "DIR",
+     "read every path under DIR, an unpacked image; nothing in it is run"},
+    {"--format", OPTION_CHOICE, AT(format), ALL, "text|json|shell",
+     "shell prints only verified environment fixes, for eval"},
+    {"--json", OPTION_FLAG, AT(json), ALL, NULL, "the same as --format json"},
+    {"--fail-on", OPTION_CHOICE, AT(fail_on), DIAGNOSES, "error|warning|never",
+     "the least severity that gives exit status 1 (default: error)"},
+    {"--color", OPTION_CHOICE, AT(color), ALL, "auto|always|never",
+     "auto colours a terminal unless NO_COLOR is set"},
+    {"--help", OPTION_FLAG, AT(help), ALL, NULL, "show this help"},
+    {"--version", OPTION_FLAG, AT(version), ALL, NULL, "show the version"},
+};
+const size_t OPTION_COUNT = COUNT_OF(OPTIONS);
+
+static const struct option *find_option(const char *name, struct error *error) {
+    const char *long_name = str_equal(name, "-h")   ? "--help"
+                            : str_equal(name, "-V") ? "--version"
+                                                    : name;
+    struct strings names = {0};
+    for (const struct option *option = OPTIONS; option < OPTIONS + OPTION_COUNT; option++) {
+        if (str_equal(option->name, long_name))
+            return option;
+        vec_push(error->arena, &names, option->name + 2);
+    }
+    const char *closest = strings_closest(&names, name + strspn(name, "-"));
+    error_record(error, "unknown option '%s'%s", name,
+                 closest ? str_format(error->arena, "; did you mean '--%s'?", closest) : "");
+    return NULL;
+}
+
+static bool store_choice(const struct option *option, const char *value, int *out,
+                         struct error *error) {
+    struct strings choices = str_words(error->arena, option->argument, "|");
+    vec_each (choice, &choices) {
+        if (str_equal(*choice, value)) {
+            *out = (int)(choice - choices.items);
+            return true;
+        }
+    }
+    return error_set(error, "%s takes %s, not '%s'%s", option->name,
+                     strings_join(error->arena, &choices, ", "), value,
+                     strings_suggest(error->arena, &choices, value));
+}
+
+static bool store(struct arena *arena, const struct option *option, const char *value,
+                  struct options *options, struct error *error) {
+    void *member = (char *)options + option->offset;
+    if (option->type == OPTION_FLAG) {
+        *(bool *)member = true;
+        return !value || error_set(error, "%s takes no value", option->name);
+    }
+    if (!value || !*value)
+        return error_set(error, "%s needs a value: %s", option->name, option->argument);
+    if (option->type == OPTION_CHOICE)
+        return store_choice(option, value, member, error);
+    if (option->type == OPTION_LIST)
+        vec_push(arena, (struct strings *)member, value);
+    else
+        *(const char **)member = value;
+    return true;
+}
+
+static bool choose_command(const char *word, struct options *options, struct error *error) {
+    struct strings names = {0};
+    for (enum command_id id = 0; id < COMMAND_NONE; id++) {
+        if (str_equal(COMMANDS[id]->name, word)) {
+            options->command = id;
+            return true;
+        }
+        vec_push(error->arena, &names, COMMANDS[id]->name);
+    }
+    if (str_equal(word, "help") || str_equal(word, "version")) {
+        *(*word == 'h' ? &options->help : &options->version) = true;
+        return true;
+    }
+    if (strpbrk(word, "/."))
+        return error_set(error, "unknown command '%s'; did you mean 'explain %s'?", word, word);
+    return error_set(error, "unknown command '%s'%s", word,
+                     strings_suggest(error->arena, &names, word));
+}
+
+bool options_parse(struct arena *arena, int argc, char **argv, struct options *options,
+                   struct error *error) {
+    *options = (struct options){.command = COMMAND_NONE};
+    VEC(const struct option *) given = {0};
+    bool only_operands = false;
+    for (int i = 1; i < argc; i++) {
+        const char *word = argv[i];
+        if (!only_operands && str_equal(word, "--")) {
+            only_operands = true;
+        } else if (!only_operands && word[0] == '-' && word[1]) {
+            const struct option *option = find_option(str_until(arena, word, "="), error);
+            const char *value = str_after(strchr(word, '='), "=");
+            if (option && !value && option->type != OPTION_FLAG && i + 1 < argc &&
+                !str_starts(argv[i + 1], "--"))
+                value = argv[++i];
+            if (!option || !store(arena, option, value, options, error))
+                return false;
+            vec_push(arena, &given, option);
+        } else if (options->command != COMMAND_NONE) {
+            vec_push(arena, &options->operands, word);
+        } else if (!choose_command(word, options, error)) {
+            return false;
+        }
+    }
+    if (options->json)
+        options->format = FORMAT_JSON;
+    vec_each (option, &given)
+        if (options->command != COMMAND_NONE && !((*option)->commands >> options->command & 1))
+            return error_set(error, "%s does not apply to '%s'", (*option)->name,
+                             COMMANDS[options->command]->name);
+    return true;
+}

@@ -1,0 +1,36 @@
+/* The command line. One table of options drives parsing, help and suggestions. */
+#pragma once
+
+#include "base/error.h"
+#include "base/str.h"
+
+enum command_id { COMMAND_CHECK, COMMAND_EXPLAIN, COMMAND_RULES, COMMAND_NONE };
+enum format { FORMAT_TEXT, FORMAT_JSON, FORMAT_SHELL };
+enum color { COLOR_AUTO, COLOR_ALWAYS, COLOR_NEVER };
+enum fail_on { FAIL_ON_ERROR, FAIL_ON_WARNING, FAIL_ON_NEVER };
+
+struct options {
+    enum command_id command;
+    struct strings operands;
+    bool help, version, json, tree;
+    int format, color, fail_on; /* the enums above */
+    const char *sysroot, *host;
+    struct strings after;
+};
+
+enum option_type { OPTION_FLAG, OPTION_TEXT, OPTION_LIST, OPTION_CHOICE };
+
+struct option {
+    const char *name;
+    enum option_type type;
+    size_t offset;
+    unsigned commands;    /* a bit for each command that takes it */
+    const char *argument; /* its name in the help; for a choice, the choices between bars */
+    const char *help;
+};
+
+extern const struct option OPTIONS[];
+extern const size_t OPTION_COUNT;
+
+bool options_parse(struct arena *arena, int argc, char **argv, struct options *options,
+                   struct error *error);

@@ -1,0 +1,160 @@
+#include "collect/target.h"
+
+#include "elf/identify.h"
+#include "loader/candidate.h"
+
+struct attempt {
+    const struct collector *collector;
+    struct fact_target *target;
+    struct scope scope;
+};
+
+/* Under a sysroot, the machine is whichever one the image has a loader for. */
+static const struct ld_profile *plain_profile(const struct collector *c, unsigned preferred) {
+    const unsigned machines[] = {preferred, c->loader->cpu.machine, EM_X86_64, EM_AARCH64};
+    for (size_t i = 0; fs_sysroot(c->fs) && i < COUNT_OF(machines); i++) {
+        const char *interpreter = ld_standard_interpreter(machines[i]);
+        if (interpreter && fs_is_file(c->fs, interpreter))
+            return ld_system_profile(c->loader, interpreter);
+    }
+    return ld_system_profile(c->loader, ld_standard_interpreter(c->loader->cpu.machine));
+}
+
+struct ld_process *start_plain_process(const struct collector *c) {
+    const struct ld_profile *profile = plain_profile(c, EM_NONE);
+    return profile->unmodelled ? NULL : ld_exec(c->arena, c->loader, c->env, profile, NULL, false);
+}
+
+void collect_startup(const struct collector *c) {
+    struct ld_process *process = start_plain_process(c);
+    if (!process) {
+        facts_gap(c->facts, SOURCE_loader, "preloads and library loading",
+                  plain_profile(c, EM_NONE)->unmodelled);
+        return;
+    }
+    collect_process(&(struct scope){c, "every program", process, process->loads.items[0]});
+    facts_cover(c->facts, SOURCE_loader);
+}
+
+static void give_up(const struct attempt *attempt, const char *why) {
+    const struct collector *c = attempt->collector;
+    facts_not_checked(c->facts, str_format(c->arena, "whether %s loads", attempt->target->scope),
+                      why);
+}
+
+static void refuse(const struct attempt *attempt, const char *path, struct ld_objection objection) {
+    attempt->target->verdict = "fails";
+    FACT_ADD(attempt->collector->facts, refused_file, .scope = attempt->target->scope, .name = path,
+             .path = path, .reason = objection.reason, .detail = objection.detail,
+             .kills = objection.kills);
+}
+
+/* The loader that will run `program`, or NULL when the attempt ends here. */
+static const struct ld_profile *program_profile(const struct attempt *attempt,
+                                                const char *program) {
+    const struct collector *c = attempt->collector;
+    const struct elf_file *file = elf_open(c->loader->files, program);
+    bool is_target = program == attempt->target->scope;
+    if (!file ||
+        (!elf_is_native_format(file) &&
+         (fs_sysroot(c->fs) || elf_machine(file) == EM_386 || elf_machine(file) == EM_ARM))) {
+        give_up(attempt, "only 64-bit programs for x86-64 and AArch64 are modelled");
+        return NULL;
+    }
+    struct ld_objection objection = ld_object_to_program(c->arena, c->loader, program, file);
+    if (objection.reason) {
+        refuse(attempt, program, objection);
+        return NULL;
+    }
+    if (file->interpreter)
+        return ld_system_profile(c->loader, file->interpreter);
+    if (is_target) {
+        attempt->target->verdict = "loads";
+        vec_push(c->arena, &attempt->target->assumptions,
+                 "it is linked statically, so no loader is involved");
+    } else {
+        give_up(attempt,
+                "its host is linked statically, and dlopen from such a program is not modelled");
+    }
+    return NULL;
+}
+
+static void note_limits(const struct attempt *attempt) {
+    const struct collector *c = attempt->collector;
+    const struct ld_process *process = attempt->scope.process;
+    if (env_get_nonempty(c->env, "LD_AUDIT"))
+        facts_not_checked(c->facts, "LD_AUDIT",
+                          "an audit module can redirect any search, and is not run");
+    if (process->secure)
+        vec_push(
+            c->arena, &attempt->target->assumptions,
+            "the program is set-user-ID or set-group-ID, so the loader ignores LD_LIBRARY_PATH and LD_PRELOAD");
+    if (process->profile->machine != c->loader->cpu.machine)
+        vec_push(c->arena, &attempt->target->assumptions,
+                 "the image runs on a baseline processor with 4 KiB pages");
+}
+
+static void record_verdict(const struct attempt *attempt) {
+    bool fails = false, fails_lazily = false;
+    for (size_t i = 0; i <= attempt->scope.target->number; i++) {
+        fails |= attempt->scope.process->loads.items[i]->fails;
+        fails_lazily |= attempt->scope.process->loads.items[i]->fails_lazily;
+    }
+    attempt->target->verdict = fails ? "fails" : "loads";
+    attempt->target->starts_lazily = fails && !fails_lazily;
+}
+
+static void model(struct attempt *attempt, const struct ld_profile *profile, const char *program,
+                  const struct hosting *hosting) {
+    const struct collector *c = attempt->collector;
+    const char *path = attempt->target->scope;
+    attempt->target->interpreter = profile->path;
+    attempt->target->glibc = profile->version;
+    struct ld_process *process = ld_exec(c->arena, c->loader, c->env, profile, program, !hosting);
+    const struct ld_load *load = process->loads.items[0];
+    if (hosting) {
+        vec_each (library, &hosting->after)
+            ld_dlopen(process, process->program, *library, LD_NOW | LD_GLOBAL);
+        load = ld_dlopen(process, process->program, path, LD_NOW);
+    }
+    attempt->scope = (struct scope){c, path, process, load};
+    note_limits(attempt);
+    record_verdict(attempt);
+    collect_process(&attempt->scope);
+}
+
+static bool is_link_input(const struct elf_file *file, const char *path) {
+    bool linkable = elf_is_archive(file) || (elf_has_magic(file) && file->header.e_type == ET_REL);
+    return linkable && !str_ends(path, ".so") && !str_contains(path_base(path), ".so.");
+}
+
+struct scope collect_target(const struct collector *c, const char *path,
+                            const struct hosting *hosting) {
+    struct attempt attempt = {.collector = c,
+                              .target = FACT_ADD(c->facts, target, .scope = path, .role = "library",
+                                                 .verdict = "unknown", .host = hosting->host),
+                              .scope = {.collector = c, .name = path}};
+    facts_cover(c->facts, SOURCE_loader);
+    const struct elf_file *file = elf_open(c->loader->files, path);
+    if (!file) {
+        give_up(&attempt, "it could not be opened");
+        return attempt.scope;
+    }
+    if (is_link_input(file, path) && !hosting->host) {
+        attempt.target->role = "object";
+        return attempt.scope;
+    }
+    bool executed = !hosting->host && !hosting->after.count && elf_is_program(file, path);
+    if (executed)
+        attempt.target->role = "program";
+    const char *program = executed ? path : hosting->host;
+    const struct ld_profile *profile =
+        program ? program_profile(&attempt, program) : plain_profile(c, elf_machine(file));
+    if (profile && !program && elf_needs(file, "libc.musl-*"))
+        give_up(&attempt, "it is built for musl, and only glibc's loader is modelled");
+    else if (profile && profile->unmodelled)
+        give_up(&attempt, profile->unmodelled);
+    else if (profile)
+        model(&attempt, profile, program, executed ? NULL : hosting);
+    return attempt.scope;
+}

@@ -1,0 +1,9 @@
+/* The installed toolkits and the variables that name their roots. The layouts are tables. */
+#pragma once
+
+#include "collect/collector.h"
+
+/* Needs the facts of collect_environment. */
+void collect_toolkits(const struct collector *collector);
+/* What the files under `root` say that the toolkit's version is, or NULL. */
+const char *toolkit_version(const struct collector *collector, const char *id, const char *root);

@@ -1,0 +1,95 @@
+/* Loads the symbol and hash tables. No header gives the symbol count: it follows from the hash
+ * chains and the relocations. */
+#include "elf/reader.h"
+#include "elf/symbols.h"
+
+/* The index after the last symbol on the chain that starts at `index`, or 0. */
+static uint64_t gnu_chain_end(const struct elf_reader *reader, uint64_t chains, uint64_t index) {
+    uint32_t links[256];
+    for (uint64_t most = reader->file->size / sizeof(Elf64_Sym); index < most;) {
+        uint64_t address = chains + (index - reader->file->hash.first_symbol) * 4;
+        uint64_t readable = image_span(&reader->image, address) / 4;
+        size_t count = readable < COUNT_OF(links) ? readable : COUNT_OF(links);
+        if (!count || !image_read(&reader->image, address, links, count * 4))
+            break;
+        for (size_t i = 0; i < count; i++)
+            if (links[i] & 1)
+                return index + i + 1;
+        index += count;
+    }
+    return 0;
+}
+
+static bool read_gnu_hash(struct elf_reader *reader, uint64_t address, uint64_t *hashed) {
+    struct elf_hash_table *table = &reader->file->hash;
+    struct {
+        uint32_t buckets, first_symbol, bloom_words, bloom_shift;
+    } header;
+    if (!image_read(&reader->image, address, &header, sizeof header) ||
+        header.bloom_words & (header.bloom_words - 1))
+        return false;
+    *table = (struct elf_hash_table){
+        .gnu = true, .first_symbol = header.first_symbol, .bloom_shift = header.bloom_shift % 32};
+    if (!header.buckets)
+        return true;
+    address += sizeof header;
+    table->bloom =
+        image_load(&reader->image, reader->arena, address, (uint64_t)header.bloom_words * 8);
+    address += table->bloom.size;
+    table->buckets =
+        image_load(&reader->image, reader->arena, address, (uint64_t)header.buckets * 4);
+    address += table->buckets.size;
+    if (!table->bloom.size || !table->buckets.size)
+        return false;
+
+    uint64_t last_chain = 0;
+    for (size_t at = 0; at < table->buckets.size; at += 4)
+        if (bytes_number(table->buckets, at, 4) > last_chain)
+            last_chain = bytes_number(table->buckets, at, 4);
+    if (!last_chain || last_chain < header.first_symbol)
+        return true;
+    *hashed = gnu_chain_end(reader, address, last_chain);
+    table->chains =
+        image_load(&reader->image, reader->arena, address, (*hashed - header.first_symbol) * 4);
+    table->bucket_count = header.buckets;
+    return *hashed && table->chains.data;
+}
+
+static bool read_sysv_hash(struct elf_reader *reader, uint64_t address, uint64_t *hashed) {
+    struct elf_hash_table *table = &reader->file->hash;
+    uint32_t counts[2];
+    if (!image_read(&reader->image, address, counts, sizeof counts))
+        return false;
+    address += sizeof counts;
+    table->buckets = image_load(&reader->image, reader->arena, address, (uint64_t)counts[0] * 4);
+    table->chains = image_load(&reader->image, reader->arena, address + table->buckets.size,
+                               (uint64_t)counts[1] * 4);
+    table->bucket_count = counts[0];
+    *hashed = counts[1];
+    return table->buckets.data && table->chains.data;
+}
+
+bool read_symbols(struct elf_reader *reader) {
+    struct elf_file *file = reader->file;
+    uint64_t address, count = 0;
+    if (reader_tag(reader, DT_GNU_HASH, &address)
+            ? !read_gnu_hash(reader, address, &count)
+            : reader_tag(reader, DT_HASH, &address) && !read_sysv_hash(reader, address, &count))
+        return reader_unreadable(reader, "symbol hash table");
+    count = count > reader->symbols_used ? count : reader->symbols_used;
+    if (!reader_tag(reader, DT_SYMTAB, &address) ||
+        !(file->symbols =
+              image_load(&reader->image, reader->arena, address, count * sizeof(Elf64_Sym)))
+             .data)
+        return reader_unreadable(reader, "symbol table");
+
+    for (size_t i = 0; i < count; i++)
+        if (elf_symbol(file, i)->st_name >= file->strings.size)
+            reader_string(reader, elf_symbol(file, i)->st_name);
+    vec_each (reference, &file->references) {
+        const Elf64_Sym *symbol = elf_symbol(file, reference->symbol);
+        if (!elf_symbol_is_private(symbol) && !reader_string(reader, symbol->st_name))
+            return reader_unreadable(reader, "string table");
+    }
+    return true;
+}

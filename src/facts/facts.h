@@ -1,0 +1,44 @@
+/* The facts of one analysis, and how much of the machine they cover. Unknown is not absent: a rule
+ * may conclude that something is missing only from a source that was collected completely. */
+#pragma once
+
+#include "facts/schema.h"
+
+enum coverage {
+    COVERAGE_UNASKED, /* the command has no use for this source */
+    COVERAGE_COMPLETE,
+    COVERAGE_PARTIAL,
+};
+
+struct gap {
+    const char *what, *why;
+    enum source_id source; /* SOURCE_COUNT when no rule depends on it */
+};
+
+struct facts {
+    struct arena *arena;
+    struct records of_kind[KIND_COUNT];
+    enum coverage coverage[SOURCE_COUNT];
+    VEC(struct gap) gaps;
+};
+
+struct facts *facts_new(struct arena *arena);
+
+/* Copies the record; the text that it points to must outlive the facts. */
+void *facts_add(struct facts *facts, enum kind_id kind, const void *record);
+#define FACT_ADD(facts, kind, ...)                                                                 \
+    ((struct fact_##kind *)facts_add(facts, KIND_##kind, &(struct fact_##kind){__VA_ARGS__}))
+
+/* Declares `fact` as each fact of a kind in turn, those added meanwhile too. */
+#define facts_each(fact, kind, facts)                                                              \
+    for (const struct fact_##kind *fact = facts_first(facts, KIND_##kind); fact;                   \
+         fact = facts_next(facts, KIND_##kind, fact))
+const void *facts_first(const struct facts *facts, enum kind_id kind);
+const void *facts_next(const struct facts *facts, enum kind_id kind, const void *fact);
+
+/* The source was asked. It counts as complete unless a gap is recorded for it. */
+void facts_cover(struct facts *facts, enum source_id source);
+/* Part or all of the source could not be collected. */
+void facts_gap(struct facts *facts, enum source_id source, const char *what, const char *why);
+/* Something that the user may expect was not checked, though no source is the poorer for it. */
+void facts_not_checked(struct facts *facts, const char *what, const char *why);

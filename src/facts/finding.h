@@ -1,0 +1,50 @@
+/* What the rules conclude from facts, and the reports print. */
+#pragma once
+
+#include "base/str.h"
+
+enum severity { SEVERITY_NOTE, SEVERITY_WARNING, SEVERITY_ERROR };
+enum confidence { CONFIDENCE_CERTAIN, CONFIDENCE_LIKELY, CONFIDENCE_POSSIBLE };
+enum action_op { OP_SET, OP_UNSET, OP_PATH_REMOVE, OP_PATH_PREPEND, OP_PATH_APPEND };
+
+/* NULL-terminated, in the order of the enums. */
+extern const char *const SEVERITY_NAMES[], *const CONFIDENCE_NAMES[], *const ACTION_OP_NAMES[];
+
+/* One edit of the environment. */
+struct action {
+    enum action_op op;
+    const char *variable, *value;
+};
+
+/* With actions it is an environment fix, which can be tried. Without, it is advice. */
+struct fix {
+    const char *description;
+    const char *command; /* what to type, or NULL */
+    VEC(struct action) actions;
+    bool verified;
+};
+
+struct finding {
+    const char *rule;
+    const char *identity; /* the rule and its key: the same fault has it in every analysis */
+    enum severity severity;
+    enum confidence confidence;
+    const char *message;
+    struct strings evidence; /* each "label: text" */
+    struct strings targets;
+    VEC(struct fix) fixes;
+};
+
+struct not_checked {
+    const char *what, *why;
+    struct strings rules;
+};
+
+struct diagnosis {
+    VEC(struct finding) findings; /* the most severe first */
+    VEC(struct not_checked) not_checked;
+    struct strings unsure_rules; /* those that lacked some of their facts */
+};
+
+size_t diagnosis_count(const struct diagnosis *diagnosis, enum severity severity);
+const struct finding *diagnosis_find(const struct diagnosis *diagnosis, const char *identity);

@@ -1,0 +1,33 @@
+/* Data tables: what is known about variables, toolkits and releases. Collectors read them, and
+ * rules join them with facts. */
+#pragma once
+
+#include "facts/record.h"
+
+struct table {
+    struct shape shape;
+    const char *meaning;
+    struct records rows;
+};
+
+struct tables {
+    VEC(const struct table *) all;
+};
+
+bool tables_add(struct arena *arena, struct tables *tables, const cJSON *document,
+                struct error *error);
+const struct table *tables_find(const struct tables *tables, const char *name);
+
+/* The rows of a table; none when there is no such table. */
+const struct records *table_rows(const struct tables *tables, const char *name);
+/* The first row whose text `column` equals `value`, or NULL. */
+const struct record *table_lookup(const struct tables *tables, const char *name, const char *column,
+                                  const char *value);
+/* The first row with a wildcard pattern in its list `column` that matches `text`, or NULL. */
+const struct record *table_match(const struct tables *tables, const char *name, const char *column,
+                                 const char *text);
+
+/* Declares `row` as a pointer to each row's pointer, as vec_each does. */
+#define table_each(row, tables, name)                                                              \
+    for (const struct records *row##_all = table_rows(tables, name); row##_all; row##_all = NULL)  \
+        vec_each (row, row##_all)

@@ -1,0 +1,102 @@
+#include "report/inventory.h"
+#include "report/report.h"
+#include "report/tree.h"
+
+enum { TEXT_COLUMN = 10, COVERAGE_COLUMN = 13 };
+static const enum ink SEVERITY_INKS[] = {INK_CYAN, INK_YELLOW, INK_RED};
+
+static void draw_fix(struct page *page, const struct fix *fix, bool first) {
+    page_pad(page, 2);
+    page_write(page, INK_GREEN, first ? "fix" : "or");
+    page_pad(page, TEXT_COLUMN);
+    page_wrap(page, INK_PLAIN, TEXT_COLUMN, fix->description);
+    if (fix->verified)
+        page_wrap(page, INK_GREEN, TEXT_COLUMN, " (verified)");
+    else if (fix->actions.count)
+        page_wrap(page, INK_FAINT, TEXT_COLUMN, " (not tried)");
+    page_end_line(page);
+    struct strings lines = str_words(page->text.arena, fix->command, "\n");
+    vec_each (line, &lines) {
+        page_pad(page, TEXT_COLUMN + 2);
+        page_write(page, INK_BOLD, *line);
+        page_end_line(page);
+    }
+}
+
+static void draw_finding(struct page *page, const struct finding *finding) {
+    struct arena *arena = page->text.arena;
+    page_gap(page);
+    page_write(page, SEVERITY_INKS[finding->severity], SEVERITY_NAMES[finding->severity]);
+    if (finding->confidence != CONFIDENCE_CERTAIN)
+        page_write(page, INK_PLAIN,
+                   str_format(arena, " (%s)", CONFIDENCE_NAMES[finding->confidence]));
+    page_write(page, INK_PLAIN, ": ");
+    page_wrap(page, INK_BOLD, 4, finding->message);
+    page_end_line(page);
+
+    const char *previous = NULL;
+    vec_each (line, &finding->evidence) {
+        const char *label = str_until(arena, *line, ":");
+        page_entry(page, str_equal(label, previous) ? "" : label, TEXT_COLUMN,
+                   *line + strlen(label) + 2);
+        previous = label;
+    }
+    if (finding->targets.count > 1)
+        page_entry(page, "affects", TEXT_COLUMN,
+                   str_format(arena, "%s and %zu more", finding->targets.items[0],
+                              finding->targets.count - 1));
+    vec_each (fix, &finding->fixes)
+        draw_fix(page, fix, fix == finding->fixes.items);
+    page_entry(page, "more", TEXT_COLUMN,
+               str_format(arena, "accel-doctor rules %s", finding->rule));
+}
+
+static void draw_coverage_line(struct page *page, const char *label, const char *text) {
+    page_write(page, INK_FAINT, label);
+    page_pad(page, COVERAGE_COLUMN);
+    page_wrap(page, INK_PLAIN, COVERAGE_COLUMN, text);
+    page_end_line(page);
+}
+
+static void draw_coverage(struct page *page, const struct report *report) {
+    struct arena *arena = page->text.arena;
+    struct strings checked = report_checked(arena, report->facts);
+    page_gap(page);
+    if (checked.count)
+        draw_coverage_line(page, "Checked:", strings_join(arena, &checked, ", "));
+    vec_each (entry, &report->diagnosis->not_checked)
+        draw_coverage_line(page,
+                           entry == report->diagnosis->not_checked.items ? "Not checked:" : "",
+                           str_format(arena, "%s (%s)", entry->what, entry->why));
+}
+
+static void draw_summary(struct page *page, const struct diagnosis *diagnosis) {
+    struct strings counts = {0};
+    for (int severity = SEVERITY_ERROR; severity >= SEVERITY_NOTE; severity--) {
+        size_t count = diagnosis_count(diagnosis, (enum severity)severity);
+        if (count)
+            vec_push(page->text.arena, &counts,
+                     str_format(page->text.arena, "%zu %s%s", count, SEVERITY_NAMES[severity],
+                                count == 1 ? "" : "s"));
+    }
+    enum severity worst =
+        diagnosis->findings.count ? diagnosis->findings.items[0].severity : SEVERITY_NOTE;
+    if (worst == SEVERITY_NOTE)
+        page_write(page, INK_GREEN, counts.count ? "No problems found; " : "No problems found");
+    page_write(page, SEVERITY_INKS[worst], strings_join(page->text.arena, &counts, ", "));
+    page_write(page, INK_PLAIN, ".");
+    page_end_line(page);
+}
+
+const char *report_text(struct arena *arena, const struct report *report, struct text_style style) {
+    struct page page = page_new(arena, style.color, style.columns);
+    vec_each (finding, &report->diagnosis->findings)
+        draw_finding(&page, finding);
+    if (style.tree)
+        facts_each (target, target, report->facts)
+            tree_draw(&page, report->facts, target);
+    inventory_draw(&page, report->facts);
+    draw_coverage(&page, report);
+    draw_summary(&page, report->diagnosis);
+    return buffer_text(&page.text);
+}

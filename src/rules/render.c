@@ -1,0 +1,112 @@
+#include "rules/render.h"
+
+#include "base/buffer.h"
+
+/* What one template may contribute, and the rows that are looked at for it. */
+enum { MOST_LINES = 5, MOST_FIXES = 4, MOST_ROWS_RENDERED = 2000 };
+
+const char *render_identity(struct arena *arena, const struct rule *rule, const struct value *row) {
+    struct buffer identity = {.arena = arena};
+    buffer_add(&identity, rule->id);
+    vec_each (variable, &rule->key) {
+        const char *text = value_text(arena, row[*variable]);
+        buffer_format(&identity, " %zu:%s", text ? strlen(text) : 0, text ? text : "-");
+    }
+    return buffer_text(&identity);
+}
+
+static void add_evidence(struct arena *arena, const struct template *template,
+                         const struct rows *rows, struct strings *evidence) {
+    struct map seen = {.arena = arena};
+    size_t row_count = template_varies(template) ? rows->count : 1;
+    const char *last = NULL;
+    for (size_t i = 0; i < row_count && i < MOST_ROWS_RENDERED; i++) {
+        const char *line = template_render(arena, template, rows->items[i], rows, NULL);
+        if (!line || !map_mark(&seen, line))
+            continue;
+        last = line;
+        if (seen.count <= MOST_LINES)
+            strings_add_unique(arena, evidence, line);
+    }
+    if (last && seen.count > MOST_LINES)
+        vec_push(arena, evidence,
+                 seen.count == MOST_LINES + 1
+                     ? last
+                     : str_format(arena, "%s: and more like these", str_until(arena, last, ":")));
+}
+
+static bool fill_fix(struct arena *arena, const struct fix_template *template,
+                     const struct value *row, const struct rows *rows, struct fix *fix) {
+    fix->description = template_render(arena, template->description, row, rows, NULL);
+    if (template->command &&
+        !(fix->command = template_render(arena, template->command, row, rows, NULL)))
+        return false;
+    vec_each (source, &template->actions) {
+        struct action action = {.op = source->op,
+                                .variable =
+                                    template_render(arena, source->variable, row, rows, NULL)};
+        if (source->value)
+            action.value = template_render(arena, source->value, row, rows, NULL);
+        if (!action.variable || (source->value && !action.value))
+            return false;
+        vec_push(arena, &fix->actions, action);
+    }
+    return fix->description != NULL;
+}
+
+static bool has_action(const struct fix *fix, const struct action *wanted) {
+    vec_each (action, &fix->actions)
+        if (action->op == wanted->op && str_equal(action->variable, wanted->variable) &&
+            (!action->value || str_equal(action->value, wanted->value)))
+            return true;
+    return false;
+}
+
+/* Rows that describe the fix in the same words pool their actions; others are alternatives. */
+static void add_fixes(struct arena *arena, const struct fix_template *template,
+                      const struct rows *rows, struct finding *finding) {
+    size_t first = finding->fixes.count;
+    for (size_t i = 0; i < rows->count && i < MOST_ROWS_RENDERED; i++) {
+        struct fix fix = {0}, *same = NULL;
+        if (!fill_fix(arena, template, rows->items[i], rows, &fix))
+            continue;
+        vec_each (known, &finding->fixes)
+            if (str_equal(known->description, fix.description))
+                same = known;
+        if (same) {
+            vec_each (action, &fix.actions)
+                if (!has_action(same, action))
+                    vec_push(arena, &same->actions, *action);
+        } else if (finding->fixes.count - first < MOST_FIXES) {
+            vec_push(arena, &finding->fixes, fix);
+        }
+        if (!template->actions.count && !template_varies(template->description))
+            break;
+    }
+}
+
+struct finding render_finding(struct arena *arena, const struct rule *rule,
+                              const struct rows *rows) {
+    struct finding finding = {
+        .rule = rule->id,
+        .identity = render_identity(arena, rule, rows->items[0]),
+        .severity = rule->severity,
+        .confidence = rule->confidence,
+        .message = template_render(arena, rule->message, rows->items[0], rows, "unknown"),
+    };
+    vec_each (template, &rule->evidence)
+        add_evidence(arena, *template, rows, &finding.evidence);
+    vec_each (template, &rule->fixes)
+        add_fixes(arena, template, rows, &finding);
+
+    size_t scope;
+    if (pattern_variable(&rule->pattern, "scope", &scope, NULL)) {
+        struct map seen = {.arena = arena};
+        vec_each (row, rows) {
+            const char *target = value_text(arena, (*row)[scope]);
+            if (target && map_mark(&seen, target))
+                vec_push(arena, &finding.targets, target);
+        }
+    }
+    return finding;
+}

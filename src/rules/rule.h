@@ -1,0 +1,38 @@
+/* One rule, read from JSON and validated. docs/writing-rules.md defines the language. */
+#pragma once
+
+#include "facts/finding.h"
+#include "rules/template.h"
+
+struct action_template {
+    enum action_op op;
+    const struct template *variable, *value;
+};
+
+struct fix_template {
+    const struct template *description, *command;
+    VEC(struct action_template) actions;
+};
+
+struct supersession {
+    const char *rules; /* an id or a wildcard pattern */
+    struct strings same;
+    bool consequence;
+};
+
+struct rule {
+    const char *id, *title, *file;
+    enum severity severity;
+    enum confidence confidence;
+    struct strings why, sources;
+    struct pattern pattern;
+    VEC(size_t) key;
+    const struct template *message;
+    VEC(const struct template *) evidence;
+    VEC(struct fix_template) fixes;
+    VEC(struct supersession) supersedes;
+    const cJSON *document;
+};
+
+struct rule *rule_parse(struct arena *arena, const struct tables *tables, const cJSON *document,
+                        struct error *error);

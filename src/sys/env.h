@@ -1,0 +1,20 @@
+/* An environment as a value. Edits make a new one, which is how a fix is tried. */
+#pragma once
+
+#include "base/str.h"
+
+struct env {
+    struct strings entries; /* NAME=value */
+};
+
+/* The user's environment, with what the launcher put aside back in place. */
+const struct env *env_of_user(struct arena *arena);
+
+/* NULL when the variable is not set. */
+const char *env_get(const struct env *env, const char *name);
+/* NULL also when it is empty. */
+const char *env_get_nonempty(const struct env *env, const char *name);
+/* A copy with the variable set, or unset when `value` is NULL. */
+const struct env *env_with(struct arena *arena, const struct env *env, const char *name,
+                           const char *value);
+struct strings env_names(struct arena *arena, const struct env *env);

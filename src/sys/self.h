@@ -1,0 +1,18 @@
+/* What the doctor knows about its own process. */
+#pragma once
+
+#include "base/str.h"
+
+#include <sys/types.h>
+
+struct terminal {
+    bool present;
+    size_t columns; /* 0 when unknown */
+};
+
+struct terminal self_terminal(int descriptor);
+uid_t self_user(void);
+gid_t self_group(void);
+
+/* Writes all of `text` to standard output. Returns 0 or errno; a closed pipe is EPIPE. */
+int self_print(const char *text);
