@@ -31,8 +31,8 @@ static inline void *vec_reserve(struct arena *arena, void *items, size_t count, 
 
 /* Declares `item` as a pointer to each element in turn. The body must not push to `vec`. */
 #define vec_each(item, vec)                                                                        \
-    for (__typeof__(*(vec)->items) *item = (vec)->items; item && item < (vec)->items + (vec)->count; \
-         item++)
+    for (__typeof__(*(vec)->items) *item = (vec)->items;                                           \
+         item && item < (vec)->items + (vec)->count; item++)
 
 #define vec_sort(vec, compare)                                                                     \
     do {                                                                                           \

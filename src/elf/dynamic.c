@@ -78,6 +78,15 @@ static bool check_initializers(struct elf_reader *reader) {
     if (reader_tag(reader, DT_INIT_ARRAY, &address) &&
         (!reader_tag(reader, DT_INIT_ARRAYSZ, &size) || size > image_span(&reader->image, address)))
         return reader_unreadable(reader, "list of constructors");
+    if (size && reader->file->header.e_type == ET_DYN && !reader_tag(reader, DT_RELA, NULL) &&
+        !reader_tag(reader, TAG_RELR, NULL))
+        return reader_fail(reader, DAMAGE_CRASH, "its constructors are never relocated");
+    if (reader_tag(reader, DT_FINI, &address) &&
+        !(image_permissions(&reader->image, address) & PF_X))
+        reader->file->blemish = "its exit code lies outside its segments";
+    if (reader_tag(reader, DT_FINI_ARRAY, &address) &&
+        (!reader_tag(reader, DT_FINI_ARRAYSZ, &size) || size > image_span(&reader->image, address)))
+        reader->file->blemish = "its list of destructors lies outside its segments";
     return true;
 }
 

@@ -4,7 +4,7 @@
 #include <limits.h>
 #include <stdio.h>
 
-enum { HEAD_SIZE = 256 };
+enum { HEAD_SIZE = 256, LARGEST_PAGE = 65536 };
 /* More than any process can map on the supported machines. */
 static const uint64_t ADDRESS_SPACE = UINT64_C(1) << 47;
 
@@ -83,8 +83,17 @@ static bool check_loads(struct elf_reader *reader) {
     }
     if (!first)
         return reader_fail(reader, DAMAGE_REJECTED, "it has no loadable segment");
-    return last->p_vaddr >= first->p_vaddr ||
-           reader_fail(reader, DAMAGE_REJECTED, "its segments are out of order");
+    if (last->p_vaddr < first->p_vaddr)
+        return reader_fail(reader, DAMAGE_REJECTED, "its segments are out of order");
+    /* ld.so reserves memory up to the end of the last segment, and trusts all others to fit. */
+    uint64_t reserved = last->p_vaddr + last->p_memsz + LARGEST_PAGE;
+    vec_each (segment, &reader->file->segments)
+        if ((segment->p_type == PT_LOAD || (segment->p_type == PT_GNU_RELRO && segment->p_memsz)) &&
+            !(range_fits(segment->p_vaddr, segment->p_memsz, reserved) &&
+              range_fits(segment->p_vaddr, segment->p_filesz, reserved)))
+            return reader_fail(reader, DAMAGE_CRASH,
+                               "a segment reaches past the end of the last one");
+    return true;
 }
 
 /* ld.so clears the rest of a segment's last page, and so is the first to touch a cut file. */

@@ -89,7 +89,8 @@ static void record(struct walk *walk, uint32_t symbol, enum elf_use use) {
 
 static bool visit(struct walk *walk, const Elf64_Rela *relocation) {
     struct elf_reader *reader = walk->reader;
-    uint32_t type = ELF64_R_TYPE(relocation->r_info), symbol = (uint32_t)ELF64_R_SYM(relocation->r_info);
+    uint32_t type = ELF64_R_TYPE(relocation->r_info),
+             symbol = (uint32_t)ELF64_R_SYM(relocation->r_info);
     int use = reader->file->header.e_machine == EM_X86_64 ? x86_64_use(type) : aarch64_use(type);
     if (use == NO_EFFECT)
         return true;
@@ -125,6 +126,21 @@ static bool walk_table(struct walk *walk, uint64_t address, uint64_t size, uint6
     return true;
 }
 
+/* ld.so applies the first DT_RELACOUNT relocations blindly, and asserts their type. */
+static bool check_relative_count(struct elf_reader *reader, uint64_t count) {
+    uint64_t address = 0, size = 0;
+    Elf64_Rela last;
+    if (!count || !reader_tag(reader, DT_RELA, &address) || !reader_tag(reader, DT_RELASZ, &size) ||
+        !size)
+        return true;
+    bool relative =
+        count <= size / sizeof last &&
+        image_read(&reader->image, address + (count - 1) * sizeof last, &last, sizeof last) &&
+        (ELF64_R_TYPE(last.r_info) == R_X86_64_RELATIVE ||
+         ELF64_R_TYPE(last.r_info) == R_AARCH64_RELATIVE);
+    return relative || reader_unreadable(reader, "run of relative relocations");
+}
+
 bool read_relocations(struct elf_reader *reader) {
     enum { CHEAP_TO_CHECK = 256 };
     unsigned machine = reader->file->header.e_machine;
@@ -138,6 +154,8 @@ bool read_relocations(struct elf_reader *reader) {
     /* The leading relative relocations name no symbol and can run to megabytes. They are worth
      * reading only when they may point past the end of a cut file. */
     reader_tag(reader, DT_RELACOUNT, &relative);
+    if (!check_relative_count(reader, relative))
+        return false;
     if (relative < CHEAP_TO_CHECK || image_needed_size(&reader->image) > reader->file->size)
         relative = 0;
     if (reader_tag(reader, DT_RELA, &address) && address &&

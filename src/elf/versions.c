@@ -108,5 +108,12 @@ bool read_versions(struct elf_reader *reader) {
     if (reader_tag(reader, DT_VERSYM, &address))
         file->symbol_versions =
             image_load(&reader->image, reader->arena, address, elf_symbol_count(file) * 2);
-    return file->symbol_versions.data || reader_unreadable(reader, "table of symbol versions");
+    if (!file->symbol_versions.data)
+        return reader_unreadable(reader, "table of symbol versions");
+    vec_each (reference, &file->references)
+        if ((bytes_number(file->symbol_versions, (uint64_t)reference->symbol * 2, 2) &
+             INDEX_MASK) >= file->version_by_index.count)
+            return reader_fail(reader, DAMAGE_CRASH,
+                               "a symbol has a version that it does not list");
+    return true;
 }

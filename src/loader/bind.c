@@ -39,7 +39,10 @@ static bool check_versions(const struct binder *binder, const struct ld_object *
     struct ld_load *load = binder->load;
     bool bare_provider = false;
     vec_each (version, &object->file->needed_versions) {
-        const struct ld_object *provider = ld_find_loaded(binder->process, version->file);
+        /* Here a SONAME counts only once something has asked for it. */
+        const struct ld_object *provider = map_get(&binder->process->asked, version->file)
+                                               ? ld_find_loaded(binder->process, version->file)
+                                               : NULL;
         struct ld_missing_version fault = {object, provider, version};
         /* Unless the library is simply missing, its name in NEEDED was changed or held a token. */
         if (!provider && !load->incomplete) {

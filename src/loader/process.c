@@ -79,6 +79,7 @@ static struct ld_object *request(struct ld_process *process, struct ld_load *loa
                                  const struct ld_object *requester, const char *name,
                                  bool optional) {
     struct ld_object *object = ld_find_loaded(process, name);
+    map_mark(&process->asked, name);
     if (object && object == process->interpreter && !object->load) {
         object->requester = requester;
         enter(process, load, object);
@@ -251,6 +252,7 @@ static void add_program(struct ld_process *process, struct ld_load *load, const 
     enter(process, load, program);
     enlist(process, load, program);
     /* The program is known by the empty name, which is why an empty NEEDED loads. */
+    map_mark(&process->asked, "");
     add_name(process, program, "");
     add_name(process, program, program->file->soname);
 }
@@ -263,6 +265,7 @@ static void add_interpreter(struct ld_process *process) {
                                       .file = profile->file,
                                       .place.via = VIA_INTERPRETER};
     process->interpreter = interpreter;
+    map_mark(&process->asked, interpreter->name);
     add_name(process, interpreter, interpreter->name);
     add_name(process, interpreter, interpreter->path);
 }
@@ -275,7 +278,8 @@ struct ld_process *ld_exec(struct arena *arena, struct ld_system *system, const 
                                    .env = env,
                                    .profile = profile,
                                    .secure = program && changes_identity(system->fs, program),
-                                   .by_name.arena = arena};
+                                   .by_name.arena = arena,
+                                   .asked.arena = arena};
     if (process->secure)
         process->env =
             env_with(arena, env_with(arena, env, "GLIBC_TUNABLES", NULL), "LD_LIBRARY_PATH", NULL);

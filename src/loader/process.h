@@ -141,7 +141,8 @@ struct ld_process {
     struct ld_object *program, *interpreter;
     struct ld_objects objects; /* every request, in load order */
     struct ld_objects global;
-    struct map by_name;
+    struct map by_name; /* every name that ends a search, SONAMEs too */
+    struct map asked;   /* the names that were really asked for */
     struct ld_static_tls tls;
     VEC(struct ld_load *) loads;
 };

@@ -1,0 +1,80 @@
+"""Real packages, downloaded once into ACCEL_DOCTOR_DOWNLOADS. Run through scripts/test-real."""
+
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from support.compiler import need
+from support.doctor import REPOSITORY
+
+
+class Downloads:
+    def __init__(self, root):
+        self.root = root
+        root.mkdir(parents=True, exist_ok=True)
+
+    def once(self, name, *commands):
+        """Runs the commands unless an earlier run finished them. Returns the directory `name`."""
+        directory, stamp = self.root / name, self.root / f"{name}.done"
+        if not stamp.exists():
+            shutil.rmtree(directory, ignore_errors=True)
+            for command in commands:
+                subprocess.run(command, check=True, cwd=self.root, shell=isinstance(command, str))
+            stamp.touch()
+        return directory
+
+    def venv(self, name, *installs):
+        pip = [self.root / name / "bin/pip", "install", "-q"]
+        return self.once(
+            name, [sys.executable, "-m", "venv", name], *([*pip, *words.split()] for words in installs)
+        )
+
+    def wheels(self, name, packages):
+        """The packages alone, unpacked in one directory."""
+        pip = self.venv("pip") / "bin/pip"
+        return self.once(name, [pip, "install", "-q", "--no-deps", "--target", name, *packages.split()])
+
+    def conda(self, name, packages):
+        need("micromamba")
+        return self.once(
+            name,
+            [
+                "micromamba",
+                "create",
+                "-y",
+                "-q",
+                "-p",
+                self.root / name,
+                "-c",
+                "conda-forge",
+                *packages.split(),
+            ],
+        )
+
+    def deb(self, package):
+        return self.once(package, ["apt-get", "download", package], f"dpkg -x {package}_*.deb {package}")
+
+
+@pytest.fixture(scope="session")
+def downloads():
+    return Downloads(Path(os.environ.get("ACCEL_DOCTOR_DOWNLOADS", REPOSITORY / "build-downloads")).resolve())
+
+
+@pytest.fixture(scope="session")
+def openxla_alone(downloads):
+    return downloads.venv("xla", "--no-deps intel-extension-for-openxla==0.7.0")
+
+
+@pytest.fixture(scope="session")
+def openxla_with_runtime(downloads):
+    domains = ["blas", "lapack", "sparse", "dft", "rng", "vm", "stats", "datafitting"]
+    runtime = "dpcpp-cpp-rt==2025.2.* mkl==2025.2.* impi-rt==2021.16.* oneccl==2021.16.* "
+    return downloads.venv(
+        "xla2",
+        "--no-deps intel-extension-for-openxla==0.7.0",
+        runtime + " ".join(f"onemkl-sycl-{name}==2025.2.*" for name in domains),
+    )

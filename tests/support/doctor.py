@@ -1,0 +1,73 @@
+"""Runs the doctor as a user does."""
+
+import json
+import os
+import subprocess
+from pathlib import Path
+
+REPOSITORY = Path(__file__).resolve().parents[2]
+BUILD = Path(os.environ.get("ACCEL_DOCTOR_BUILD", REPOSITORY / "build")).resolve()
+DOCTOR = BUILD / "bin/accel-doctor"
+# A sanitizer's report must not pass for exit status 1, which means findings.
+BASE_ENV = {
+    "PATH": "/usr/bin:/bin",
+    "LC_ALL": "C.UTF-8",
+    "ASAN_OPTIONS": "exitcode=99",
+    "UBSAN_OPTIONS": "exitcode=99",
+}
+
+
+def run(argv, cwd=None, env=None, timeout=120, **options):
+    return subprocess.run(
+        [str(word) for word in argv],
+        cwd=cwd,
+        env={**BASE_ENV, **(env or {})},
+        timeout=timeout,
+        capture_output=True,
+        text=True,
+        errors="surrogateescape",
+        **({"stdin": subprocess.DEVNULL} if "input" not in options else {}),
+        **options,
+    )
+
+
+class Report(dict):
+    def rules(self, *severities):
+        return [f["rule"] for f in self["findings"] if f["severity"] in (severities or ("error", "warning"))]
+
+    def finding(self, rule):
+        found = [f for f in self["findings"] if f["rule"] == rule]
+        assert len(found) == 1, json.dumps(self["findings"], indent=1)
+        return found[0]
+
+    def only(self, rule, *words):
+        """The one error or warning, which must come from `rule` and say all the words."""
+        assert self.rules() == [rule], json.dumps(self["findings"], indent=1)
+        return self.says(rule, *words)
+
+    def says(self, rule, *words):
+        finding = self.finding(rule)
+        fixes = [f"{fix['description']} {fix['command']}" for fix in finding["fixes"]]
+        text = "\n".join([finding["message"], *finding["evidence"], *fixes])
+        for word in words:
+            assert str(word) in text
+        return finding
+
+    @property
+    def target(self):
+        return self["targets"][0]
+
+    def library(self, name):
+        return next(library for library in self.target["libraries"] if library["name"] == name)
+
+
+def report(*args, prefix=(), **options):
+    done = run([*prefix, DOCTOR, *args, "--json"], **options)
+    assert done.returncode in (0, 1) and not done.stderr, done.stderr
+    parsed = Report(json.loads(done.stdout.encode()))
+    assert done.returncode == bool(parsed.rules("error"))
+    return parsed
+
+
+def verified(finding):
+    return [fix["command"] for fix in finding["fixes"] if fix["verified"]]
