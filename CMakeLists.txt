@@ -24,9 +24,11 @@ add_compile_options(-Wall -Wextra -Wshadow -Wconversion -Wformat=2 -Wno-format-n
 
 include(cmake/Dependencies.cmake)
 add_subdirectory(src)
+add_subdirectory(probes)
 if(ACCEL_DOCTOR_TESTS)
   enable_testing()
   add_subdirectory(tests/unit)
 endif()
 
+install(DIRECTORY include/accel-doctor DESTINATION include)
 install(FILES LICENSE README.md DESTINATION share/doc/accel-doctor)

@@ -9,7 +9,7 @@ endif()
 
 # One library for each directory. What it links is all that it may include.
 function(add_layer name)
-  file(GLOB sources CONFIGURE_DEPENDS "${name}/*.c")
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS "${name}/*.c")
   add_library(${name}_layer STATIC ${sources})
   target_link_libraries(${name}_layer PUBLIC ${ARGN})
 endfunction()
@@ -51,5 +51,10 @@ target_link_options(launcher PRIVATE -static)
 set_target_properties(launcher PROPERTIES OUTPUT_NAME accel-doctor
                       RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
 
+add_executable(probe-host probe-host/main.c)
+target_include_directories(probe-host PRIVATE "${CMAKE_CURRENT_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}/include")
+target_link_libraries(probe-host PRIVATE ${CMAKE_DL_LIBS})
+set_target_properties(probe-host PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PRIVATE_OUTPUT}" SKIP_BUILD_RPATH ON)
+
 install(TARGETS launcher DESTINATION bin)
-install(TARGETS core DESTINATION "${PRIVATE_DIR}")
+install(TARGETS core probe-host DESTINATION "${PRIVATE_DIR}")

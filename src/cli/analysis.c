@@ -1,6 +1,7 @@
 #include "cli/analysis.h"
 
 #include "cli/verify.h"
+#include "collect/gpu/probes.h"
 #include "rules/engine.h"
 
 bool analysis_prepare(struct invocation *invocation, struct analysis *analysis) {
@@ -12,7 +13,12 @@ bool analysis_prepare(struct invocation *invocation, struct analysis *analysis) 
                            .env = invocation->env,
                            .tables = &analysis->book->tables,
                            .fs = invocation->fs,
-                           .loader = ld_system_new(invocation->arena, invocation->fs)};
+                           .loader = ld_system_new(invocation->arena, invocation->fs),
+                           .prober = ARENA_NEW(invocation->arena, struct prober)};
+    *analysis->collector.prober = (struct prober){.arena = invocation->arena,
+                                                  .enabled = !invocation->options->no_probes,
+                                                  .timeout = invocation->options->timeout,
+                                                  .runs.arena = invocation->arena};
     return true;
 }
 

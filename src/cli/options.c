@@ -9,6 +9,8 @@ enum {
     ALL = (1 << (COMMAND_NONE + 1)) - 1,
 };
 
+enum { USUAL_SECONDS = 10, MOST_SECONDS = 86400 };
+
 #define AT(member) offsetof(struct options, member)
 const struct option OPTIONS[] = {
     {"--host", OPTION_TEXT, AT(host), EXPLAIN, "EXE", "the program that dlopens FILE"},
@@ -16,6 +18,11 @@ const struct option OPTIONS[] = {
      "a library that the host loaded globally before; may be repeated"},
     {"--tree", OPTION_FLAG, AT(tree), EXPLAIN, NULL,
      "draw the dependencies, with how each was found"},
+    {"--require", OPTION_LIST, AT(require), CHECK, "gpu",
+     "it is an error unless a GPU answers now"},
+    {"--no-probes", OPTION_FLAG, AT(no_probes), DIAGNOSES, NULL, "run no vendor code"},
+    {"--timeout", OPTION_SECONDS, AT(timeout), DIAGNOSES, "SECONDS",
+     "how long vendor code may take (default: 10)"},
     {"--sysroot", OPTION_TEXT, AT(sysroot), DIAGNOSES, "DIR",
      "read every path under DIR, an unpacked image; nothing in it is run"},
     {"--format", OPTION_CHOICE, AT(format), ALL, "text|json|shell",
@@ -71,6 +78,13 @@ static bool store(struct arena *arena, const struct option *option, const char *
         return error_set(error, "%s needs a value: %s", option->name, option->argument);
     if (option->type == OPTION_CHOICE)
         return store_choice(option, value, member, error);
+    if (option->type == OPTION_SECONDS) {
+        char *end;
+        double seconds = *(double *)member = strtod(value, &end);
+        return (seconds > 0 && seconds <= MOST_SECONDS && (!*end || str_equal(end, "s"))) ||
+               error_set(error, "%s takes a number of seconds up to %d, not '%s'", option->name,
+                         MOST_SECONDS, value);
+    }
     if (option->type == OPTION_LIST)
         vec_push(arena, (struct strings *)member, value);
     else
@@ -99,7 +113,7 @@ static bool choose_command(const char *word, struct options *options, struct err
 
 bool options_parse(struct arena *arena, int argc, char **argv, struct options *options,
                    struct error *error) {
-    *options = (struct options){.command = COMMAND_NONE};
+    *options = (struct options){.command = COMMAND_NONE, .timeout = USUAL_SECONDS};
     VEC(const struct option *) given = {0};
     bool only_operands = false;
     for (int i = 1; i < argc; i++) {

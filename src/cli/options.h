@@ -12,18 +12,19 @@ enum fail_on { FAIL_ON_ERROR, FAIL_ON_WARNING, FAIL_ON_NEVER };
 struct options {
     enum command_id command;
     struct strings operands;
-    bool help, version, json, tree;
+    bool help, version, json, tree, no_probes;
+    double timeout;             /* in seconds */
     int format, color, fail_on; /* the enums above */
     const char *sysroot, *host;
-    struct strings after;
+    struct strings after, require;
 };
 
-enum option_type { OPTION_FLAG, OPTION_TEXT, OPTION_LIST, OPTION_CHOICE };
+enum option_type { OPTION_FLAG, OPTION_TEXT, OPTION_LIST, OPTION_CHOICE, OPTION_SECONDS };
 
 struct option {
     const char *name;
     enum option_type type;
-    size_t offset;
+    unsigned offset;      /* of its member in struct options */
     unsigned commands;    /* a bit for each command that takes it */
     const char *argument; /* its name in the help; for a choice, the choices between bars */
     const char *help;

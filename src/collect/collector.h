@@ -12,4 +12,5 @@ struct collector {
     const struct tables *tables;
     struct fs *fs;
     struct ld_system *loader;
+    struct prober *prober;
 };

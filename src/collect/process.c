@@ -49,7 +49,7 @@ const char *scope_object_route(const struct scope *scope, const struct ld_object
 static struct strings describe_search(const struct scope *scope, const struct ld_places *places) {
     struct arena *arena = scope->collector->arena;
     struct strings lines = {0};
-    for (size_t start = 0, end; start < places->count; start = end) {
+    for (size_t start = 0, end; places->items && start < places->count; start = end) {
         const struct ld_place *first = &places->items[start];
         struct strings live = {0}, dead = {0};
         for (end = start; end < places->count && places->items[end].via == first->via &&
@@ -62,8 +62,9 @@ static struct strings describe_search(const struct scope *scope, const struct ld
         }
         if (dead.count > 2)
             vec_push(arena, &live, str_format(arena, "%zu entries that do not exist", dead.count));
-        for (size_t i = 0; dead.count <= 2 && i < dead.count; i++)
-            vec_push(arena, &live, str_format(arena, "%s (does not exist)", dead.items[i]));
+        else
+            vec_each (dir, &dead)
+                vec_push(arena, &live, str_format(arena, "%s (does not exist)", *dir));
         vec_push(arena, &lines,
                  str_format(arena, "%s%s%s", list_name(scope, first), live.count ? ": " : "",
                             strings_join(arena, &live, ", ")));

@@ -92,6 +92,7 @@ static void add_root(struct survey *survey, const char *root, const char *select
         toolkit = FACT_ADD(c->facts, toolkit, .id = survey->id,
                            .name = record_text(survey->layout, "name"), .root = root,
                            .version = toolkit_version(c, survey->id, root));
+        toolkit->major = toolkit->version ? version_prefix(c->arena, toolkit->version, 1) : NULL;
         vec_push(c->arena, &survey->found, toolkit);
     }
     if (selected_by)

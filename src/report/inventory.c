@@ -70,7 +70,90 @@ static void draw_toolkits(struct page *page, const struct facts *facts) {
     draw_section(page, "Toolkits", &grid);
 }
 
+static void add_part(struct arena *arena, struct strings *parts, const char *label,
+                     const char *value) {
+    if (value && *value)
+        vec_push(arena, parts, str_format(arena, "%s%s", label, value));
+}
+
+static void draw_gpu(struct page *page, const struct fact_gpu *gpu) {
+    enum { NAME_COLUMN = 16 };
+    struct arena *arena = page->text.arena;
+    struct strings what = {0}, near = {0};
+    add_part(arena, &what, "",
+             gpu->name
+                 ? gpu->name
+                 : str_format(arena, "%s %s", gpu->vendor, gpu->pci_id ? gpu->pci_id : "GPU"));
+    add_part(arena, &what, "",
+             str_starts(gpu->target, gpu->arch ? gpu->arch : "") ? gpu->target : gpu->arch);
+    add_part(arena, &what, "presented as ",
+             gpu->arch && !str_starts(gpu->target, gpu->arch) ? gpu->target : NULL);
+    add_part(arena, &what, "",
+             gpu->memory_mib ? str_format(arena, "%.0f GiB", (double)gpu->memory_mib / 1024)
+                             : NULL);
+    add_part(arena, &what, "",
+             gpu->hierarchy
+                 ? str_format(arena, "%jd tiles (%s)", (intmax_t)gpu->tiles, gpu->hierarchy)
+                 : NULL);
+    add_part(arena, &what, "MIG ", str_equal(gpu->mig, "enabled") ? gpu->mig : NULL);
+    add_part(arena, &what, "compute mode ",
+             str_equal(gpu->compute_mode, "default") ? NULL : gpu->compute_mode);
+    add_part(arena, &near, "NUMA node ", gpu->numa_nodes);
+    add_part(arena, &near, "CPUs ", gpu->cpus);
+    add_part(arena, &near, "network ", strings_join(arena, &gpu->network_cards, " "));
+
+    page_entry(page, gpu->address ? gpu->address : "(not on PCI)", NAME_COLUMN,
+               strings_join(arena, &what, ", "));
+    if (near.count)
+        page_entry(page, "", NAME_COLUMN, strings_join(arena, &near, "; "));
+    page_pad(page, NAME_COLUMN);
+    if (gpu->lost_at)
+        page_wrap(page, INK_YELLOW, NAME_COLUMN,
+                  str_format(arena, "lost at the %s: %s", gpu->lost_at, gpu->detail));
+    else
+        page_wrap(page, INK_GREEN, NAME_COLUMN,
+                  str_equal(gpu->status, "usable")
+                      ? "usable"
+                      : "no fault seen, but its runtime was not asked");
+    page_end_line(page);
+}
+
+static void draw_gpus(struct page *page, const struct facts *facts) {
+    if (!facts_first(facts, KIND_machine))
+        return;
+    page_gap(page);
+    page_write(page, INK_BOLD, "GPUs");
+    page_write(page, INK_PLAIN, facts_first(facts, KIND_gpu) ? "" : ": none found");
+    page_end_line(page);
+    facts_each (gpu, gpu, facts)
+        draw_gpu(page, gpu);
+}
+
+static void draw_runtimes(struct page *page, const struct facts *facts) {
+    struct arena *arena = page->text.arena;
+    struct grid grid = {.width = 3};
+    GRID_ROW(arena, &grid, "name", "library", "says");
+    facts_each (library, runtime_library, facts) {
+        struct strings says = {0};
+        add_part(arena, &says, "", library->error ? "cannot be loaded" : NULL);
+        facts_each (version, runtime_version, facts)
+            if (str_equal(version->runtime, library->runtime))
+                add_part(arena, &says, "",
+                         str_format(arena, "%s %s", version->component, version->version));
+        facts_each (error, runtime_error, facts)
+            if (str_equal(error->runtime, library->runtime))
+                add_part(arena, &says, error->call,
+                         str_format(arena, error->code > 999 ? ": %#jx" : ": %ju",
+                                    (uintmax_t)error->code));
+        GRID_ROW(arena, &grid, library->runtime, library->path,
+                 says.count ? strings_join(arena, &says, ", ") : NULL);
+    }
+    draw_section(page, "Runtimes", &grid);
+}
+
 void inventory_draw(struct page *page, const struct facts *facts) {
     draw_targets(page, facts);
     draw_toolkits(page, facts);
+    draw_gpus(page, facts);
+    draw_runtimes(page, facts);
 }

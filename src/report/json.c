@@ -68,6 +68,20 @@ static void add_facts(struct arena *arena, const struct records *records, cJSON 
         record_to_json(arena, *record, NULL, add_object(array, NULL));
 }
 
+static void add_runtimes(struct arena *arena, const struct facts *facts, cJSON *array) {
+    facts_each (library, runtime_library, facts) {
+        cJSON *json = add_object(array, NULL);
+        record_to_json(arena, &library->record, NULL, json);
+        cJSON *versions = add_array(json, "versions"), *errors = add_array(json, "errors");
+        facts_each (version, runtime_version, facts)
+            if (str_equal(version->runtime, library->runtime))
+                record_to_json(arena, &version->record, "runtime", add_object(versions, NULL));
+        facts_each (error, runtime_error, facts)
+            if (str_equal(error->runtime, library->runtime))
+                record_to_json(arena, &error->record, "runtime", add_object(errors, NULL));
+    }
+}
+
 const char *report_json(struct arena *arena, const struct report *report) {
     const struct diagnosis *diagnosis = report->diagnosis;
     cJSON *root = json_new_object(arena);
@@ -87,6 +101,8 @@ const char *report_json(struct arena *arena, const struct report *report) {
         add_finding(arena, finding, add_object(findings, NULL));
     add_targets(arena, report->facts, root);
     add_facts(arena, &report->facts->of_kind[KIND_toolkit], add_array(root, "toolkits"));
+    add_facts(arena, &report->facts->of_kind[KIND_gpu], add_array(root, "devices"));
+    add_runtimes(arena, report->facts, add_array(root, "runtimes"));
 
     struct strings checked = report_checked(arena, report->facts);
     json_add_texts(arena, root, "checked", &checked);

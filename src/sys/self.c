@@ -1,9 +1,13 @@
 #include "sys/self.h"
 
+#include "base/path.h"
+
 #include <errno.h>
 #include <signal.h>
 #include <stdio.h>
+#include <sys/auxv.h>
 #include <sys/ioctl.h>
+#include <time.h>
 #include <unistd.h>
 
 struct terminal self_terminal(int descriptor) {
@@ -11,6 +15,18 @@ struct terminal self_terminal(int descriptor) {
     if (!isatty(descriptor))
         return (struct terminal){0};
     return (struct terminal){true, ioctl(descriptor, TIOCGWINSZ, &size) == 0 ? size.ws_col : 0};
+}
+
+/* The launcher execs the core by an absolute path, so this needs no /proc. */
+const char *self_directory(struct arena *arena) {
+    const char *executed = (const char *)getauxval(AT_EXECFN); // NOLINT(performance-no-int-to-ptr)
+    return executed ? path_dir(arena, executed) : NULL;
+}
+
+double self_seconds(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
 }
 
 uid_t self_user(void) {

@@ -11,6 +11,10 @@ struct terminal {
 };
 
 struct terminal self_terminal(int descriptor);
+/* The directory of the core's own file, beside which its helpers lie; NULL if unknown. */
+const char *self_directory(struct arena *arena);
+/* A monotonic clock. */
+double self_seconds(void);
 uid_t self_user(void);
 gid_t self_group(void);
 

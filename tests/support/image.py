@@ -67,7 +67,7 @@ class Image:
 
     def assert_agrees(self, path):
         loads, libraries = self.real_dlopen(path)
-        report = self.explain(path)
+        report = self.explain(path, "--host", "/host")
         assert report.target["loads"] == loads, report["findings"]
         if loads:
             assert {path, *(library["path"] for library in report.target["libraries"])} == set(libraries)

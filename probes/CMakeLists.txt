@@ -1,0 +1,42 @@
+function(add_probe name)
+  add_library(${name}_probe MODULE ${name}/probe.c)
+  target_include_directories(${name}_probe PRIVATE "${PROJECT_SOURCE_DIR}/include")
+  target_link_options(${name}_probe PRIVATE -Wl,-z,defs)
+  set_target_properties(${name}_probe PROPERTIES OUTPUT_NAME ${name} PREFIX "" C_VISIBILITY_PRESET hidden
+                        LIBRARY_OUTPUT_DIRECTORY "${PRIVATE_OUTPUT}/probes" INSTALL_RPATH_USE_LINK_PATH ON)
+  install(TARGETS ${name}_probe DESTINATION "${PRIVATE_DIR}/probes")
+endfunction()
+
+# NVIDIA's headers may not be redistributed, so these two probes can do without them.
+function(add_nvidia_probe name header)
+  add_probe(${name})
+  string(TOUPPER "${name}" upper)
+  find_path(${upper}_HEADER_DIR ${header} HINTS ENV CUDA_HOME ENV CUDA_PATH PATHS /usr/local/cuda PATH_SUFFIXES include)
+  # Older headers lack functions that the probes call only where the driver has them.
+  if(${upper}_HEADER_DIR)
+    file(STRINGS "${${upper}_HEADER_DIR}/${header}" recent REGEX "cuDeviceGetUuid_v2|nvmlDeviceGetMigMode")
+  endif()
+  if(recent)
+    target_include_directories(${name}_probe SYSTEM PRIVATE "${${upper}_HEADER_DIR}")
+    target_compile_definitions(${name}_probe PRIVATE HAVE_${upper}_H)
+  endif()
+endfunction()
+
+# Not every distribution packages these headers. The doctor reports a probe that was left out.
+function(add_optional_probe name header)
+  string(TOUPPER "${name}" upper)
+  find_path(${upper}_HEADER_DIR ${header} HINTS ENV ROCM_PATH PATHS /opt/rocm PATH_SUFFIXES include)
+  if(${upper}_HEADER_DIR)
+    add_probe(${name})
+    target_include_directories(${name}_probe SYSTEM PRIVATE "${${upper}_HEADER_DIR}")
+  else()
+    message(WARNING "${header} is missing, so the ${name} probe is left out.")
+  endif()
+endfunction()
+
+add_nvidia_probe(cuda cuda.h)
+add_nvidia_probe(nvml nvml.h)
+add_optional_probe(level_zero level_zero/loader/ze_loader.h)
+add_optional_probe(hsa hsa/hsa_ext_amd.h)
+add_probe(hwloc)
+target_link_libraries(hwloc_probe PRIVATE PkgConfig::HWLOC)

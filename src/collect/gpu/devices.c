@@ -1,0 +1,113 @@
+#include "collect/gpu/devices.h"
+
+#include "collect/gpu/survey.h"
+
+/* Runtimes differ in letter case and in the width of the domain. */
+static const char *normal_address(struct arena *arena, const char *address) {
+    struct strings parts = str_split(arena, address, ":.");
+    if (parts.count != 4)
+        return NULL;
+    unsigned long numbers[4];
+    for (size_t i = 0; i < 4; i++)
+        numbers[i] = strtoul(parts.items[i], NULL, 16);
+    return str_format(arena, "%04lx:%02lx:%02lx.%lx", numbers[0], numbers[1], numbers[2],
+                      numbers[3]);
+}
+
+struct gpu *survey_gpu(struct survey *survey, const char *vendor, const char *address) {
+    const struct collector *c = survey->collector;
+    address = normal_address(c->arena, address);
+    vec_each (gpu, &survey->gpus)
+        if (str_equal((*gpu)->fact->address, address) && str_equal((*gpu)->fact->vendor, vendor))
+            return *gpu;
+    struct gpu *gpu = ARENA_NEW(c->arena, struct gpu);
+    gpu->fact = FACT_ADD(c->facts, gpu, .vendor = vendor, .address = address);
+    gpu->order = (int64_t)survey->gpus.count;
+    vec_push(c->arena, &survey->gpus, gpu);
+    return gpu;
+}
+
+const struct record *survey_vendor(const struct survey *survey, const char *vendor) {
+    return table_lookup(survey->collector->tables, "gpu_vendors", "vendor", vendor);
+}
+
+bool survey_has_driver(const struct survey *survey, const struct gpu *gpu) {
+    return gpu->listed || !gpu->fact->address ||
+           strings_contain(record_list(survey_vendor(survey, gpu->fact->vendor), "kernel_drivers"),
+                           gpu->fact->kernel_driver);
+}
+
+static int by_order(const void *a, const void *b) {
+    int64_t left = (*(struct gpu *const *)a)->order, right = (*(struct gpu *const *)b)->order;
+    return (left > right) - (left < right);
+}
+
+struct gpus survey_reachable(const struct survey *survey, const char *vendor) {
+    struct gpus reachable = {0};
+    vec_each (gpu, &survey->gpus)
+        if (str_equal((*gpu)->fact->vendor, vendor) && survey_has_driver(survey, *gpu) &&
+            !(*gpu)->node_problem)
+            vec_push(survey->collector->arena, &reachable, *gpu);
+    vec_sort(&reachable, by_order);
+    return reachable;
+}
+
+const struct fact_driver_library *survey_library(const struct survey *survey, const char *name) {
+    static const struct fact_driver_library unknown;
+    facts_each (library, driver_library, survey->collector->facts)
+        if (str_equal(library->name, name))
+            return library;
+    return &unknown;
+}
+
+static const char *container_sign(const struct collector *c) {
+    static const char *const files[] = {"/.dockerenv", "/run/.containerenv", "/.singularity.d"};
+    static const char *const variables[] = {"KUBERNETES_SERVICE_HOST", "ENROOT_PID"};
+    for (size_t i = 0; i < COUNT_OF(files); i++)
+        if (fs_exists(c->fs, files[i]))
+            return files[i];
+    for (size_t i = 0; i < COUNT_OF(variables); i++)
+        if (env_get(c->env, variables[i]))
+            return variables[i];
+    return NULL;
+}
+
+void collect_devices(const struct collector *c, const struct strings *vendors) {
+    struct strings all = {0};
+    table_each (row, c->tables, "gpu_vendors")
+        vec_push(c->arena, &all, record_text(*row, "vendor"));
+    const char *kernel = fs_read_line(c->fs, c->arena, "/proc/sys/kernel/osrelease");
+    bool wsl = fs_exists(c->fs, "/dev/dxg") ||
+               (kernel && str_contains(str_lower(c->arena, kernel), "microsoft"));
+    struct survey survey = {.collector = c,
+                            .machine = FACT_ADD(c->facts, machine, .kernel = kernel,
+                                                .container = container_sign(c), .wsl = wsl)};
+    facts_cover(c->facts, SOURCE_devices);
+    facts_cover(c->facts, SOURCE_masks);
+    survey_bus(&survey);
+    survey_kernel(&survey);
+    survey_libraries(&survey, vendors ? vendors : &all);
+    survey_runtimes(&survey, vendors ? vendors : &all);
+    /* After the runtimes, since NVIDIA's creates its nodes on first use. */
+    survey_nodes(&survey);
+    survey_masks(&survey);
+    survey_intel_masks(&survey);
+    survey_override(&survey);
+    survey_status(&survey);
+    survey_nvidia_versions(&survey);
+}
+
+void collect_gpu_requirement(const struct collector *c) {
+    struct fact_requirement *requirement = FACT_ADD(c->facts, requirement, .name = "gpu");
+    facts_each (gpu, gpu, c->facts) {
+        requirement->met |= str_equal(gpu->status, "usable");
+        const char *name = gpu->address ? gpu->address : gpu->vendor;
+        vec_push(c->arena, &requirement->reasons,
+                 gpu->lost_at ? str_format(c->arena, "%s is lost at the %s: %s", name, gpu->lost_at,
+                                           gpu->detail)
+                              : str_format(c->arena, "no runtime was asked about %s", name));
+    }
+    if (!requirement->reasons.count)
+        vec_push(c->arena, &requirement->reasons,
+                 "no GPU is on the PCI bus, and no runtime lists one");
+}

@@ -1,0 +1,142 @@
+/* What the kernel's GPU drivers say, and the device nodes that they are reached through. */
+#include "base/version.h"
+#include "collect/gpu/survey.h"
+
+#include <errno.h>
+#include <unistd.h>
+
+static const char NVIDIA_GPUS[] = "/proc/driver/nvidia/gpus";
+static const char KFD_NODES[] = "/sys/class/kfd/kfd/topology/nodes";
+
+/* The rest of the line that starts with `key`, trimmed, or NULL. */
+static const char *line_value(struct arena *arena, const char *text, const char *key) {
+    for (const char *line = text; line; line = str_after(strchr(line, '\n'), "\n"))
+        if (str_starts(line, key))
+            return str_trim(arena, str_until(arena, line + strlen(key), "\n"));
+    return NULL;
+}
+
+static uint64_t line_number(struct arena *arena, const char *text, const char *key) {
+    const char *value = line_value(arena, text, key);
+    return value ? strtoull(value, NULL, 10) : 0;
+}
+
+/* The open and the closed module word the line differently, but only the version has a dot. */
+static const char *nvidia_version(const struct collector *c) {
+    const char *line = fs_read_line(c->fs, c->arena, "/sys/module/nvidia/version");
+    struct strings words = str_words(
+        c->arena, line ? line : fs_read_line(c->fs, c->arena, "/proc/driver/nvidia/version"),
+        " \t");
+    vec_each (word, &words)
+        if (strchr(*word, '.') && str_equal(version_find(c->arena, *word), *word))
+            return *word;
+    return NULL;
+}
+
+static void survey_nvidia(struct survey *survey) {
+    const struct collector *c = survey->collector;
+    const char *version = nvidia_version(c);
+    if (version)
+        survey->nvidia_module = FACT_ADD(c->facts, nvidia_module, .version = version);
+    struct strings files = fs_glob(c->fs, NVIDIA_GPUS, "*/information");
+    vec_each (file, &files) {
+        const char *text = fs_read_text(c->fs, c->arena, *file),
+                   *minor = line_value(c->arena, text, "Device Minor:");
+        struct fact_gpu *gpu =
+            survey_gpu(survey, "nvidia", path_base(path_dir(c->arena, *file)))->fact;
+        const char *uuid = line_value(c->arena, text, "GPU UUID:");
+        gpu->kernel_driver = "nvidia";
+        gpu->name = line_value(c->arena, text, "Model:");
+        /* Until the GPU is first used, the driver prints question marks. */
+        gpu->uuid = str_contains(uuid, "?") ? NULL : uuid;
+        gpu->node = minor ? str_format(c->arena, "/dev/nvidia%s", minor) : NULL;
+    }
+}
+
+/* HSA_OVERRIDE_GFX_VERSION fools the runtime, but not this. */
+static void survey_kfd(struct survey *survey) {
+    const struct collector *c = survey->collector;
+    struct strings files = fs_glob(c->fs, KFD_NODES, "*/properties");
+    vec_each (file, &files) {
+        const char *text = fs_read_text(c->fs, c->arena, *file);
+        uint64_t target = line_number(c->arena, text, "gfx_target_version "),
+                 vendor = line_number(c->arena, text, "vendor_id ");
+        if ((!target && !line_number(c->arena, text, "simd_count ")) ||
+            (vendor && vendor != 0x1002))
+            continue;
+        uint64_t location = line_number(c->arena, text, "location_id "),
+                 id = line_number(c->arena, text, "unique_id ");
+        uint64_t minor = line_number(c->arena, text, "drm_render_minor ");
+        struct gpu *gpu = survey_gpu(
+            survey, "amd",
+            location ? str_format(c->arena, "%jx:%jx:%jx.%jx",
+                                  (uintmax_t)line_number(c->arena, text, "domain "),
+                                  (uintmax_t)(location >> 8 & 0xff),
+                                  (uintmax_t)(location >> 3 & 0x1f), (uintmax_t)(location & 7))
+                     : NULL);
+        gpu->order = file - files.items - (int64_t)files.count;
+        gpu->fact->kernel_driver = "amdgpu";
+        if (target)
+            gpu->fact->arch =
+                str_format(c->arena, "gfx%ju%jx%jx", (uintmax_t)(target / 10000),
+                           (uintmax_t)(target / 100 % 100), (uintmax_t)(target % 100));
+        if (id)
+            gpu->fact->uuid = str_format(c->arena, "GPU-%016jx", (uintmax_t)id);
+        if (minor)
+            gpu->fact->node = str_format(c->arena, "/dev/dri/renderD%ju", (uintmax_t)minor);
+    }
+}
+
+void survey_kernel(struct survey *survey) {
+    survey_nvidia(survey);
+    survey_kfd(survey);
+}
+
+static const char *group_name(const struct collector *c, gid_t gid) {
+    struct strings lines = str_words(c->arena, fs_read_text(c->fs, c->arena, "/etc/group"), "\n");
+    vec_each (line, &lines) {
+        struct strings fields = str_split(c->arena, *line, ":");
+        int64_t number;
+        if (fields.count > 2 && str_to_number(fields.items[2], &number) && number == gid)
+            return fields.items[0];
+    }
+    return NULL;
+}
+
+/* access(2), not the mode bits: a console login grants access through an ACL. */
+static const char *examine_node(const struct survey *survey, const char *vendor, const char *path) {
+    const struct collector *c = survey->collector;
+    int error = fs_access(c->fs, path, R_OK | W_OK);
+    bool missing = error == ENOENT, denied = error == EACCES || error == EPERM;
+    if (missing && !survey->machine->container && fs_exists(c->fs, "/usr/bin/nvidia-modprobe") &&
+        str_equal(vendor, "nvidia"))
+        return NULL;
+    bool known = false;
+    facts_each (node, device_node, c->facts)
+        known |= str_equal(node->path, path);
+    gid_t gid = fs_stat(c->fs, path)->group;
+    if (!known)
+        FACT_ADD(c->facts, device_node, .vendor = vendor, .path = path,
+                 .state = missing  ? "missing"
+                          : denied ? "denied"
+                                   : "ok",
+                 .gid = gid, .group = denied ? group_name(c, gid) : NULL);
+    return missing || denied ? str_format(c->arena, "%s %s", path,
+                                          missing ? "does not exist" : "is not accessible")
+                             : NULL;
+}
+
+void survey_nodes(struct survey *survey) {
+    vec_each (item, &survey->gpus) {
+        struct gpu *gpu = *item;
+        if (gpu->listed || !gpu->fact->kernel_driver || !survey_has_driver(survey, gpu))
+            continue;
+        const struct strings *shared =
+            record_list(survey_vendor(survey, gpu->fact->vendor), "nodes");
+        for (size_t i = 0; i <= shared->count; i++) {
+            const char *path = i < shared->count ? shared->items[i] : gpu->fact->node;
+            const char *problem = path ? examine_node(survey, gpu->fact->vendor, path) : NULL;
+            gpu->node_problem = gpu->node_problem ? gpu->node_problem : problem;
+        }
+    }
+}

@@ -1,0 +1,8 @@
+#pragma once
+
+#include "collect/collector.h"
+
+/* Records the newest CUDA that a driver version supports, by the cuda_releases table. Returns NULL
+ * for a driver older than the table. */
+const struct fact_cuda_driver *collect_cuda_driver(const struct collector *collector,
+                                                   const char *version);

@@ -1,0 +1,40 @@
+/* An NVML that sees MOCK_NVML_GPUS, and lacks the optional functions. */
+#include "../../probes/nvml/management_api.h"
+#include "fault.h"
+
+struct nvmlDevice_st {
+    unsigned index;
+};
+static struct nvmlDevice_st devices[8];
+
+nvmlReturn_t nvmlInit_v2(void) {
+    MAY_MISBEHAVE();
+    return 0;
+}
+
+nvmlReturn_t nvmlSystemGetNVMLVersion(char *version, unsigned size) {
+    snprintf(version, size, "13.580.178.04");
+    return 0;
+}
+
+nvmlReturn_t nvmlDeviceGetCount_v2(unsigned *count) {
+    *count = (unsigned)mock_number("MOCK_NVML_GPUS", 1);
+    return 0;
+}
+
+nvmlReturn_t nvmlDeviceGetHandleByIndex_v2(unsigned index, nvmlDevice_t *device) {
+    devices[index].index = index;
+    *device = &devices[index];
+    return 0;
+}
+
+nvmlReturn_t nvmlDeviceGetPciInfo_v3(nvmlDevice_t device, nvmlPciInfo_t *pci) {
+    *pci = (nvmlPciInfo_t){.bus = 0x1a + device->index};
+    return 0;
+}
+
+nvmlReturn_t nvmlDeviceGetMigMode(nvmlDevice_t device, unsigned *current, unsigned *pending) {
+    (void)device;
+    *current = *pending = mock_number("MOCK_MIG", 0) ? NVML_DEVICE_MIG_ENABLE : 0;
+    return 0;
+}
