@@ -196,7 +196,7 @@ def test_an_installed_tree_can_be_moved(tree):
 
 
 def test_without_proc(tree):
-    if "SANITIZE:BOOL=ON" in (doctor.BUILD / "CMakeCache.txt").read_text():
+    if doctor.SANITIZED:
         pytest.skip("the sanitizers need /proc")
     tree.lib("d/liba.so")
     tree.exe([LIB_A], runpath="$ORIGIN/d")

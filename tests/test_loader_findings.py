@@ -1,5 +1,6 @@
 """What `explain` says of each loader fault, which the real loader confirms."""
 
+import itertools
 import os
 import shutil
 import struct
@@ -325,3 +326,16 @@ def test_a_noexec_mount(tree):
     tree.at("mnt/x")
     prefix = in_mount_namespace("mount -t tmpfs -o noexec none mnt && cp liba.so mnt")
     tree.explain(prefix=prefix).only("loader/noexec-mount")
+
+
+@pytest.mark.parametrize("sort", ["1", "2"])
+@pytest.mark.parametrize("order", list(itertools.permutations([LIB_A, LIB_B, "libm.so.6"])))
+def test_an_ifunc_that_is_resolved_too_early(tree, order, sort):
+    tree.lib(LIB_A, calls("sincosf"))
+    tree.lib(LIB_B, needs=["libm.so.6"])
+    tree.plugin(needs=order, runpath=ORIGIN)
+    tree.setenv(GLIBC_TUNABLES=f"glibc.rtld.dynamic_sort={sort}")
+    report = tree.assert_agrees()
+    if not report.target["loads"]:
+        report.only("loader/resolver-not-ready", "sincosf")
+        tree.assert_cured()

@@ -1,8 +1,22 @@
 #include "cli/analysis.h"
 
 #include "cli/verify.h"
+#include "collect/gpu/nvidia_versions.h"
 #include "collect/gpu/probes.h"
 #include "rules/engine.h"
+
+static bool read_hardware(struct invocation *invocation, const struct tables *tables,
+                          struct stated_hardware *hardware) {
+    const struct options *options = invocation->options;
+    struct error error = {.arena = invocation->arena};
+    vec_each (typed, &options->gpu_arch)
+        if (!gpu_names_parse(invocation->arena, tables, *typed, &hardware->targets, &error))
+            invocation_fail(invocation, "--gpu-arch: %s", error.message);
+    if (options->cuda_driver && !(hardware->cuda_driver = cuda_driver_parse(
+                                      invocation->arena, tables, options->cuda_driver, &error)))
+        invocation_fail(invocation, "--cuda-driver: %s", error.message);
+    return !error.message;
+}
 
 bool analysis_prepare(struct invocation *invocation, struct analysis *analysis) {
     analysis->book = invocation_rules(invocation, RULES_BARE);
@@ -19,7 +33,9 @@ bool analysis_prepare(struct invocation *invocation, struct analysis *analysis) 
                                                   .enabled = !invocation->options->no_probes,
                                                   .timeout = invocation->options->timeout,
                                                   .runs.arena = invocation->arena};
-    return true;
+    analysis->collector.device_code = ARENA_NEW(invocation->arena, struct map);
+    analysis->collector.device_code->arena = invocation->arena;
+    return read_hardware(invocation, &analysis->book->tables, &analysis->hardware);
 }
 
 struct outcome analysis_run(struct arena *arena, const struct analysis *analysis,
@@ -28,7 +44,9 @@ struct outcome analysis_run(struct arena *arena, const struct analysis *analysis
     collector.arena = arena;
     collector.facts = facts_new(arena);
     collector.env = env;
-    analysis->collect(&collector, analysis->question);
+    if (analysis->hardware.cuda_driver)
+        collect_cuda_driver(&collector, analysis->hardware.cuda_driver);
+    analysis->collect(&collector, &analysis->hardware, analysis->question);
     return (struct outcome){collector.facts,
                             engine_diagnose(arena, analysis->book, collector.facts)};
 }

@@ -2,12 +2,14 @@
 #pragma once
 
 #include "cli/command.h"
-#include "collect/collector.h"
+#include "collect/gpu/judged.h"
 
 struct analysis {
     const struct rulebook *book;
     struct collector collector; /* all but what belongs to one run */
-    void (*collect)(const struct collector *collector, const void *question);
+    struct stated_hardware hardware;
+    void (*collect)(const struct collector *collector, const struct stated_hardware *hardware,
+                    const void *question);
     const void *question;
 };
 

@@ -1,6 +1,7 @@
 #include "cli/analysis.h"
 #include "collect/environment.h"
 #include "collect/gpu/devices.h"
+#include "collect/gpu/packages.h"
 #include "collect/target.h"
 #include "collect/toolkits.h"
 
@@ -9,13 +10,16 @@ struct question {
     bool requires_gpu;
 };
 
-static void collect(const struct collector *collector, const void *asked) {
+static void collect(const struct collector *collector, const struct stated_hardware *hardware,
+                    const void *asked) {
     const struct question *question = asked;
     collect_environment(collector);
     collect_toolkits(collector);
     collect_startup(collector);
     collect_devices(collector, NULL);
     collect_opencl(collector);
+    struct judged_list gpus = collect_judged_gpus(collector, hardware);
+    collect_installed_gpu_packages(collector, &gpus);
     if (question->requires_gpu)
         collect_gpu_requirement(collector);
     facts_not_checked(collector->facts, "compilers, headers and MPI",

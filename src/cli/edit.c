@@ -43,11 +43,12 @@ const struct env *edit_apply(struct arena *arena, const struct tables *tables,
     return env;
 }
 
-/* A list that only grew is written in terms of its old value, which is shorter to read. */
+/* A list of paths that only grew is written in terms of its old value, which is shorter to read. */
 static const char *assignment(struct arena *arena, const char *name, const char *old,
                               const char *value) {
     size_t added =
         old && *old && strlen(value) > strlen(old) + 1 ? strlen(value) - strlen(old) - 1 : 0;
+    added = strchr(value, '/') ? added : 0;
     if (added && value[added] == ':' && str_ends(value, old))
         return str_format(arena, "%s:\"$%s\"", escape_shell(arena, str_slice(arena, value, added)),
                           name);

@@ -1,4 +1,7 @@
 #include "cli/analysis.h"
+#include "collect/gpu/code.h"
+#include "collect/gpu/devices.h"
+#include "collect/gpu/packages.h"
 #include "collect/target.h"
 #include "elf/identify.h"
 #include "loader/search.h"
@@ -8,10 +11,21 @@ struct question {
     struct hosting hosting;
 };
 
-static void collect(const struct collector *collector, const void *asked) {
+static void collect(const struct collector *collector, const struct stated_hardware *hardware,
+                    const void *asked) {
     const struct question *question = asked;
+    VEC(struct scope) scopes = {0};
+    struct strings vendors = {0};
     vec_each (path, &question->targets)
-        collect_target(collector, *path, &question->hosting);
+        vec_push(collector->arena, &scopes, collect_target(collector, *path, &question->hosting));
+    vec_each (scope, &scopes)
+        code_add_vendors(scope, &vendors);
+    if (vendors.count && !hardware->targets.count)
+        collect_devices(collector, &vendors);
+    struct judged_list gpus = collect_judged_gpus(collector, hardware);
+    vec_each (scope, &scopes)
+        collect_device_code(scope, &gpus);
+    collect_loaded_gpu_packages(collector, &gpus);
     facts_not_checked(collector->facts, "constructors, and what the code opens at run time",
                       "nothing is executed");
 }
@@ -110,11 +124,12 @@ static enum exit_status run(struct invocation *invocation) {
 const struct command EXPLAIN_COMMAND = {
     .name = "explain",
     .operands = "FILE...",
-    .summary = "Why does this library or program not load?",
+    .summary = "Why does this file not load, or not run on this GPU?",
     .description =
-        "Predicts what glibc's loader does with each file, without running it. A program is taken to be executed, and a library to be dlopened by a plain C program. A bare name that is not in this directory is looked up on the loader's path, then on PATH.",
+        "Predicts what glibc's loader does with each file, without running it, and judges its embedded GPU code. A program is taken to be executed, and a library to be dlopened by a plain C program. A bare name that is not in this directory is looked up on the loader's path, then on PATH.",
     .examples =
         "accel-doctor explain ./pjrt_plugin_xpu.so\twhy does it not load?\n"
+        "accel-doctor explain libkernels.so --gpu-arch H100 --cuda-driver 550.54.14\twill it run on that GPU?\n"
         "accel-doctor explain --tree ./app\twhere does each library come from?\n"
         "accel-doctor explain plugin.so --host ./server --after libcore.so\tin the process that really loads it\n"
         "accel-doctor explain --sysroot ./rootfs /usr/lib/libfoo.so\tinside an unpacked image, x86-64 or AArch64",

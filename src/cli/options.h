@@ -15,8 +15,8 @@ struct options {
     bool help, version, json, tree, no_probes;
     double timeout;             /* in seconds */
     int format, color, fail_on; /* the enums above */
-    const char *sysroot, *host;
-    struct strings after, require;
+    const char *sysroot, *host, *cuda_driver;
+    struct strings after, require, gpu_arch;
 };
 
 enum option_type { OPTION_FLAG, OPTION_TEXT, OPTION_LIST, OPTION_CHOICE, OPTION_SECONDS };

@@ -123,6 +123,10 @@ void collect_bindings(const struct scope *scope, const struct ld_load *load) {
         add_tls_overflow(scope, load, overflow);
     if (load == scope->target && !load->fails)
         add_tls_use(scope);
+    vec_each (early, &load->early_resolvers)
+        FACT_ADD(facts, early_resolver, .scope = scope->name,
+                 .object = scope_path(scope, early->object),
+                 .provider = scope_path(scope, early->provider), .symbol = early->symbol);
     vec_each (copy, &load->resized_copies)
         FACT_ADD(facts, resized_object, .scope = scope->name, .symbol = copy->symbol,
                  .provider = scope_path(scope, copy->provider), .expected = (int64_t)copy->expected,

@@ -13,4 +13,5 @@ struct collector {
     struct fs *fs;
     struct ld_system *loader;
     struct prober *prober;
+    struct map *device_code; /* what was read of each file, by its serial */
 };

@@ -1,12 +1,13 @@
 #include "loader/bind.h"
 
+#include "loader/order.h"
 #include "loader/tls.h"
 
 /* Who satisfied each reference of a file the last time. If that file is in scope again the
  * reference resolves, which spares hundreds of targets the same look-ups in libstdc++. */
 struct ld_memo {
     const struct ld_memo **providers;
-    uint64_t in_scope;
+    uint64_t ready_in; /* the last scope that held the file, relocated */
 };
 
 struct binder {
@@ -106,7 +107,30 @@ static bool trips_assertion(const struct ld_process *process, const struct elf_q
                             const struct ld_object *provider) {
     return query->version && query->version->file && !provider->file->symbol_versions.data &&
            ld_find_loaded(process, query->version->file) == provider &&
-           !ld_since(process->profile, "2.41");
+           process->profile->asserts_version_table;
+}
+
+/* Old loaders give up at the file that a version names, even if a later one has the symbol. */
+static bool lies_past_named_file(const struct binder *binder, const struct elf_query *query,
+                                 const struct ld_object *provider) {
+    if (!binder->process->profile->pins_versions_to_files || !query->version ||
+        !query->version->file)
+        return false;
+    const struct ld_object *named = ld_find_loaded(binder->process, query->version->file);
+    vec_each (object, &binder->scope)
+        if (*object == provider || *object == named)
+            return *object != provider;
+    return false;
+}
+
+/* glibc's own resolvers read the CPU's features through their GOT, and so crash when called early.
+ * Whether another library's do cannot be told. */
+static bool resolver_would_crash(const struct ld_process *process, const struct ld_object *object,
+                                 struct binding found) {
+    return ELF64_ST_TYPE(found.symbol->st_info) == STT_GNU_IFUNC && found.provider != object &&
+           !found.provider->relocated && process->profile->machine == EM_X86_64 &&
+           ld_since(process->profile, "2.26") &&
+           elf_imports(found.provider->file, "_rtld_global_ro");
 }
 
 /* Returns the provider, or NULL. */
@@ -127,7 +151,7 @@ static const struct ld_object *bind_reference(const struct binder *binder, struc
             look_in(&binder->scope, &query, reference->use == USE_COPY ? process->program : NULL);
     bool deferrable = reference->use == USE_CALL && !object->file->bind_now &&
                       !env_get_nonempty(process->env, "LD_BIND_NOW");
-    if (!found.provider) {
+    if (!found.provider || lies_past_named_file(binder, &query, found.provider)) {
         if (ELF64_ST_BIND(symbol->st_info) != STB_WEAK)
             record_unresolved(binder, object, &query, deferrable);
         return NULL;
@@ -135,6 +159,11 @@ static const struct ld_object *bind_reference(const struct binder *binder, struc
     if (trips_assertion(process, &query, found.provider) && (!deferrable || load->binds_now)) {
         vec_push(process->arena, &load->version_assertions,
                  (struct ld_missing_version){object, found.provider, query.version});
+        fail(load, !deferrable);
+    }
+    if ((!deferrable || load->binds_now) && resolver_would_crash(process, object, found)) {
+        vec_push(process->arena, &load->early_resolvers,
+                 (struct ld_early_resolver){object, found.provider, query.name});
         fail(load, !deferrable);
     }
     if (reference->use == USE_COPY && found.symbol->st_size > symbol->st_size)
@@ -148,7 +177,8 @@ static const struct ld_object *bind_reference(const struct binder *binder, struc
 static void relocate(const struct binder *binder, struct ld_object *object) {
     struct ld_system *system = binder->process->system;
     const struct elf_file *file = object->file;
-    bool order_matters = check_versions(binder, object);
+    bool order_matters =
+        check_versions(binder, object) || binder->process->profile->pins_versions_to_files;
     if (!file->references.count)
         return;
     struct ld_memo *memo = memo_of(system, file);
@@ -158,7 +188,7 @@ static void relocate(const struct binder *binder, struct ld_object *object) {
     for (size_t i = 0; i < file->references.count; i++) {
         const struct elf_reference *reference = &file->references.items[i];
         if (!order_matters && reference->use <= USE_CALL && memo->providers[i] &&
-            memo->providers[i]->in_scope == binder->scope_number)
+            (memo->providers[i] == memo || memo->providers[i]->ready_in == binder->scope_number))
             continue;
         const struct ld_object *provider = bind_reference(binder, object, reference);
         if (provider)
@@ -166,15 +196,10 @@ static void relocate(const struct binder *binder, struct ld_object *object) {
     }
 }
 
-/* Dependencies go first, which decides who gets the last of the static TLS. The depth is bounded
- * by the limit on objects. */
-static void relocate_tree(const struct binder *binder, struct ld_object *object) {
-    if (object->relocated)
-        return;
+static void mark_ready(const struct binder *binder, struct ld_object *object) {
     object->relocated = true;
-    for (size_t i = object->dependencies.count; i--;)
-        relocate_tree(binder, object->dependencies.items[i]);
-    relocate(binder, object);
+    if (object->path)
+        memo_of(binder->process->system, object->file)->ready_in = binder->scope_number;
 }
 
 void ld_bind(struct ld_process *process, struct ld_load *load) {
@@ -186,8 +211,12 @@ void ld_bind(struct ld_process *process, struct ld_load *load) {
         if (!(*object)->global)
             vec_push(process->arena, &binder.scope, *object);
     vec_each (object, &binder.scope)
-        if ((*object)->path)
-            memo_of(process->system, (*object)->file)->in_scope = binder.scope_number;
-    for (size_t i = load->list.count; i--;)
-        relocate_tree(&binder, load->list.items[i]);
+        if ((*object)->relocated)
+            mark_ready(&binder, *object);
+    struct ld_objects order = ld_relocation_order(process, load);
+    vec_each (object, &order) {
+        if (!(*object)->relocated)
+            relocate(&binder, *object);
+        mark_ready(&binder, *object);
+    }
 }

@@ -136,7 +136,7 @@ static bool lacks_relr_version(const struct elf_file *file) {
 struct ld_objection ld_object_to_contents(const struct ld_process *process,
                                           const struct elf_file *file) {
     uint32_t lacking = file->x86_isa_needed & ~process->hwcaps.isa_levels;
-    if (lacking && ld_since(process->profile, "2.33"))
+    if (lacking && process->profile->checks_isa_level)
         return (struct ld_objection){
             .reason = "isa-level",
             .detail = str_format(
@@ -163,7 +163,7 @@ struct ld_objection ld_object_to_library(const struct ld_process *process, const
     if (misaligned)
         return (struct ld_objection){.reason = "page-size", .detail = misaligned};
     if (file->header.e_type == ET_EXEC ||
-        (file->flags_1 & DF_1_PIE && ld_since(process->profile, "2.30")))
+        (file->flags_1 & DF_1_PIE && process->profile->refuses_pie))
         return (struct ld_objection){.reason = "program"};
     if (!file->dynamic)
         return (struct ld_objection){.reason = "corrupt", .detail = "it has no dynamic segment"};

@@ -88,7 +88,7 @@ struct ld_hwcaps ld_hwcaps_for(struct arena *arena, const struct ld_profile *pro
     /* The ISA check sees the processor as it is; only the choice of directories is tunable. */
     hwcaps.isa_levels = (1U << x86_level(&features)) - 1;
     features.masked = str_words(arena, ld_tunable(arena, env, "glibc.cpu.hwcaps"), ",");
-    for (size_t level = x86_level(&features); level > 1 && ld_since(profile, "2.33"); level--) {
+    for (size_t level = x86_level(&features); level > 1 && profile->has_glibc_hwcaps; level--) {
         vec_push(arena, &hwcaps.names, str_format(arena, "x86-64-v%zu", level));
         vec_push(arena, &hwcaps.subdirs, str_format(arena, "glibc-hwcaps/x86-64-v%zu", level));
     }

@@ -82,7 +82,7 @@ struct ld_object {
     struct ld_objects dependencies;
     struct ld_places own_path; /* its RPATH or RUNPATH */
     bool global, unloaded, relocated, has_static_tls;
-    const struct ld_load *listed_in, *walked_in;
+    const struct ld_load *listed_in, *walked_in, *sorted_in;
 };
 
 struct ld_missing_version {
@@ -108,6 +108,12 @@ struct ld_resized_copy {
     uint64_t expected, actual;
 };
 
+/* An IFUNC resolver that runs before its own library is relocated. */
+struct ld_early_resolver {
+    const struct ld_object *object, *provider;
+    const char *symbol;
+};
+
 /* The exec, or one dlopen. */
 struct ld_load {
     size_t number; /* its place among the process's loads */
@@ -123,6 +129,7 @@ struct ld_load {
     VEC(struct ld_unresolved) unresolved;
     VEC(struct ld_tls_overflow) tls_overflows;
     VEC(struct ld_resized_copy) resized_copies;
+    VEC(struct ld_early_resolver) early_resolvers;
 };
 
 struct ld_static_tls {

@@ -113,6 +113,11 @@ static const char *read_glibc(struct elf_cache *files, struct arena *scratch,
         return str_format(
             arena, "the version or the default directories of its loader %s could not be read",
             profile->path);
+    profile->has_glibc_hwcaps = find_text(image, "glibc-hwcaps");
+    profile->checks_isa_level = find_text(image, "ISA level is lower");
+    profile->refuses_pie = find_text(image, "load position-independent executable");
+    profile->asserts_version_table = find_text(image, "version->filename == NULL");
+    profile->pins_versions_to_files = find_text(image, "with link time reference");
     profile->lib_token = find_lib_token(image, profile->default_dirs.items[0]);
     profile->cache_path = find_file(arena, image, "/etc/ld.so.cache");
     profile->preload_path = find_file(arena, image, "/etc/ld.so.preload");

@@ -11,6 +11,9 @@ struct ld_profile {
     const char *version;    /* of glibc */
     unsigned machine;
     bool debian; /* whose patch skips a foreign file before checking its byte order */
+    /* Distributions backport these, so they are told by the loader's own messages. */
+    bool has_glibc_hwcaps, checks_isa_level, refuses_pie, asserts_version_table,
+        pins_versions_to_files;
     struct strings default_dirs;
     const char *lib_token;
     const char *cache_path, *preload_path;

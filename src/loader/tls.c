@@ -9,6 +9,7 @@ enum {
     /* glibc reserves this much for libc and again for other libraries, in each namespace. */
     PER_NAMESPACE = 2 * 144,
     AARCH64_THREAD_HEADER = 16,
+    RSEQ_AREA = 32,
 };
 /* Keeps the sums below from overflowing on a corrupt size. */
 static const uint64_t ABSURD = UINT64_C(1) << 40;
@@ -58,6 +59,10 @@ void ld_tls_lay_out(struct ld_process *process, const struct ld_load *startup) {
         }
         tls->used = end;
     }
+
+    /* The kernel's restartable-sequence area joined the block in 2.41. */
+    if (ld_since(process->profile, "2.41"))
+        tls->used = round_up(tls->used + RSEQ_AREA, RSEQ_AREA);
 
     uint64_t namespaces = DEFAULT_NAMESPACES, optional = DEFAULT_OPTIONAL;
     if (ld_since(process->profile, "2.32")) {

@@ -70,6 +70,28 @@ static void draw_toolkits(struct page *page, const struct facts *facts) {
     draw_section(page, "Toolkits", &grid);
 }
 
+static void draw_device_code(struct page *page, const struct facts *facts) {
+    struct arena *arena = page->text.arena;
+    struct map results = {.arena = arena}, drawn = {.arena = arena};
+    struct grid grid = {.width = facts->of_kind[KIND_judged_gpu].count + 2};
+    facts_each (verdict, device_verdict, facts)
+        map_put(&results, str_format(arena, "%s %s", verdict->gpu, verdict->file), verdict->result);
+    vec_push(arena, &grid.cells, "file");
+    facts_each (gpu, judged_gpu, facts)
+        vec_push(arena, &grid.cells, gpu->gpu);
+    vec_push(arena, &grid.cells, "built for");
+    facts_each (code, device_code, facts) {
+        if (!map_mark(&drawn, code->file))
+            continue;
+        vec_push(arena, &grid.cells, path_base(code->file));
+        facts_each (gpu, judged_gpu, facts)
+            vec_push(arena, &grid.cells,
+                     map_get(&results, str_format(arena, "%s %s", gpu->gpu, code->file)));
+        vec_push(arena, &grid.cells, strings_join(arena, &code->targets, " "));
+    }
+    draw_section(page, "GPU code", &grid);
+}
+
 static void add_part(struct arena *arena, struct strings *parts, const char *label,
                      const char *value) {
     if (value && *value)
@@ -153,6 +175,7 @@ static void draw_runtimes(struct page *page, const struct facts *facts) {
 
 void inventory_draw(struct page *page, const struct facts *facts) {
     draw_targets(page, facts);
+    draw_device_code(page, facts);
     draw_toolkits(page, facts);
     draw_gpus(page, facts);
     draw_runtimes(page, facts);

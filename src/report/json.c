@@ -11,6 +11,26 @@ static cJSON *add_object(cJSON *parent, const char *key) {
     return json_add(parent, key, cJSON_CreateObject());
 }
 
+static void add_device_code(struct arena *arena, const struct facts *facts,
+                            const struct map *by_scope) {
+    struct map verdicts = {.arena = arena};
+    facts_each (code, device_code, facts) {
+        cJSON *json =
+            add_object(cJSON_GetObjectItem(map_get(by_scope, code->scope), "device_code"), NULL);
+        record_to_json(arena, &code->record, "scope", json);
+        map_put(&verdicts, str_format(arena, "%s//%s", code->scope, code->file),
+                add_array(json, "verdicts"));
+    }
+    facts_each (verdict, device_verdict, facts) {
+        cJSON *json = add_object(
+            map_get(&verdicts, str_format(arena, "%s//%s", verdict->scope, verdict->file)), NULL);
+        json_add_text(arena, json, "gpu", verdict->gpu);
+        json_add_text(arena, json, "result", verdict->result);
+        json_add(json, "modules", cJSON_CreateNumber((double)verdict->modules));
+        json_add(json, "failing", cJSON_CreateNumber((double)verdict->failing));
+    }
+}
+
 static void add_targets(struct arena *arena, const struct facts *facts, cJSON *root) {
     cJSON *targets = add_array(root, "targets");
     struct map by_scope = {.arena = arena};
@@ -36,6 +56,7 @@ static void add_targets(struct arena *arena, const struct facts *facts, cJSON *r
         if (libraries)
             record_to_json(arena, &library->record, "scope", add_object(libraries, NULL));
     }
+    add_device_code(arena, facts, &by_scope);
 }
 
 static void add_fix(struct arena *arena, const struct fix *fix, cJSON *json) {

@@ -19,8 +19,15 @@ def test_with_the_runtime_off_the_path(tree, openxla_with_runtime):
     assert not tree.assert_agrees().target["loads"]
 
 
+def test_a_host_without_libm_crashes_in_libimf(tree, openxla_with_runtime):
+    aim_at_plugin(tree, openxla_with_runtime)
+    tree.llp(str(openxla_with_runtime / "lib"))
+    tree.assert_agrees().only("loader/resolver-not-ready", "libimf.so")
+
+
 def test_with_the_runtime_on_the_path(tree, openxla_with_runtime):
     aim_at_plugin(tree, openxla_with_runtime)
+    tree.hosted(flags="-lm")
     tree.llp(str(openxla_with_runtime / "lib"))
     truth, report = tree.real_load(timeout=60), tree.explain()
     assert truth.loads and report.target["loads"] and not report.rules(), truth.complaint

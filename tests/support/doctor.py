@@ -8,6 +8,7 @@ from pathlib import Path
 REPOSITORY = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("ACCEL_DOCTOR_BUILD", REPOSITORY / "build")).resolve()
 DOCTOR = BUILD / "bin/accel-doctor"
+SANITIZED = "SANITIZE:BOOL=ON" in (BUILD / "CMakeCache.txt").read_text()
 # A sanitizer's report must not pass for exit status 1, which means findings.
 BASE_ENV = {
     "PATH": "/usr/bin:/bin",

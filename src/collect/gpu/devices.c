@@ -80,19 +80,23 @@ void collect_devices(const struct collector *c, const struct strings *vendors) {
     bool wsl = fs_exists(c->fs, "/dev/dxg") ||
                (kernel && str_contains(str_lower(c->arena, kernel), "microsoft"));
     struct survey survey = {.collector = c,
+                            .vendors = vendors ? *vendors : all,
+                            .vendors_in_use = vendors != NULL,
                             .machine = FACT_ADD(c->facts, machine, .kernel = kernel,
                                                 .container = container_sign(c), .wsl = wsl)};
     facts_cover(c->facts, SOURCE_devices);
     facts_cover(c->facts, SOURCE_masks);
     survey_bus(&survey);
     survey_kernel(&survey);
-    survey_libraries(&survey, vendors ? vendors : &all);
-    survey_runtimes(&survey, vendors ? vendors : &all);
+    survey_libraries(&survey);
+    survey_runtimes(&survey);
     /* After the runtimes, since NVIDIA's creates its nodes on first use. */
     survey_nodes(&survey);
     survey_masks(&survey);
-    survey_intel_masks(&survey);
-    survey_override(&survey);
+    if (strings_contain(&survey.vendors, "intel"))
+        survey_intel_masks(&survey);
+    if (strings_contain(&survey.vendors, "amd"))
+        survey_override(&survey);
     survey_status(&survey);
     survey_nvidia_versions(&survey);
 }

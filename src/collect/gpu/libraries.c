@@ -110,7 +110,7 @@ static void locate(struct survey *survey, struct ld_process *process, const stru
         library->conf = conf_naming(c, path_dir(c->arena, library->path));
 }
 
-void survey_libraries(struct survey *survey, const struct strings *vendors) {
+void survey_libraries(struct survey *survey) {
     const struct collector *c = survey->collector;
     struct ld_process *process = start_plain_process(c);
     if (!process) {
@@ -118,6 +118,6 @@ void survey_libraries(struct survey *survey, const struct strings *vendors) {
         return;
     }
     table_each (row, c->tables, "driver_libraries")
-        if (strings_contain(vendors, record_text(*row, "vendor")))
+        if (strings_contain(&survey->vendors, record_text(*row, "vendor")))
             locate(survey, process, *row);
 }

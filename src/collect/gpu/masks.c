@@ -78,9 +78,12 @@ void survey_masks(struct survey *survey) {
     const struct env *env = survey->collector->env;
     struct selection nvidia = reachable(survey, "nvidia"), amd = reachable(survey, "amd");
     /* HIP reads CUDA's variable when its own is unset or empty. */
-    bool cuda_is_for_hip = has_vendor(survey, "amd") && !has_vendor(survey, "nvidia");
+    bool cuda_is_for_hip = (has_vendor(survey, "amd") && !has_vendor(survey, "nvidia")) ||
+                           !strings_contain(&survey->vendors, "nvidia");
     if (env_get(env, "CUDA_VISIBLE_DEVICES") && !cuda_is_for_hip)
         apply(survey, "CUDA_VISIBLE_DEVICES", "nvidia", DIALECT_CUDA, &nvidia);
+    if (!strings_contain(&survey->vendors, "amd"))
+        return;
     if (env_get(env, "ROCR_VISIBLE_DEVICES"))
         amd = apply(survey, "ROCR_VISIBLE_DEVICES", "amd", DIALECT_ROCR, &amd);
     /* Nothing is left for a second mask to get wrong. */

@@ -71,13 +71,14 @@ static void join_locality(const struct survey *survey) {
     }
 }
 
-void survey_runtimes(struct survey *survey, const struct strings *vendors) {
+void survey_runtimes(struct survey *survey) {
     const struct collector *c = survey->collector;
     VEC(struct probe_request) requests = {0};
     table_each (row, c->tables, "driver_libraries") {
         const struct fact_driver_library *library =
             survey_library(survey, record_text(*row, "name"));
-        if (!record_text(*row, "runtime") || !strings_contain(vendors, record_text(*row, "vendor")))
+        if (!record_text(*row, "runtime") ||
+            !strings_contain(&survey->vendors, record_text(*row, "vendor")))
             continue;
         /* By name where the loader finds it, so that the probe shows what is really loaded. */
         bool in_toolkit = library->path && str_starts(library->route, "the toolkit");

@@ -115,9 +115,11 @@ static void summarize(const struct survey *survey, const struct record *row) {
         table_lookup(c->tables, "driver_libraries", "runtime", record_text(row, "runtime"));
     bool alone_with_runtime = (size_t)summary.total == survey->gpus.count &&
                               survey_library(survey, record_text(runtime, "name"))->path;
-    summary.wanted |= nvidia || has_toolkit(survey, row) || alone_with_runtime;
+    summary.wanted |=
+        nvidia || has_toolkit(survey, row) || alone_with_runtime || survey->vendors_in_use;
     summary.lost_at = summary.total ? LAYER_NAMES[furthest] : NULL;
-    if (summary.total || (nvidia && survey->nvidia_module))
+    if ((summary.total || (nvidia && survey->nvidia_module)) &&
+        strings_contain(&survey->vendors, summary.vendor))
         facts_add(c->facts, KIND_gpu_vendor, &summary);
 }
 

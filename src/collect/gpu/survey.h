@@ -21,6 +21,8 @@ struct gpus {
 struct survey {
     const struct collector *collector;
     struct fact_machine *machine;
+    struct strings vendors; /* those that the question is about */
+    bool vendors_in_use;    /* the files use them, so their GPUs are wanted */
     struct gpus gpus;
     bool bus_readable;
     struct fact_nvidia_module *nvidia_module;
@@ -40,8 +42,8 @@ const struct fact_driver_library *survey_library(const struct survey *survey, co
 /* The steps, in order. */
 void survey_bus(struct survey *survey);
 void survey_kernel(struct survey *survey);
-void survey_libraries(struct survey *survey, const struct strings *vendors);
-void survey_runtimes(struct survey *survey, const struct strings *vendors);
+void survey_libraries(struct survey *survey);
+void survey_runtimes(struct survey *survey);
 void survey_nodes(struct survey *survey);
 void survey_masks(struct survey *survey);
 void survey_intel_masks(struct survey *survey);

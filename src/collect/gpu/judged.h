@@ -1,0 +1,35 @@
+/* The kinds of GPU that code is judged for. */
+#pragma once
+
+#include "collect/collector.h"
+#include "device_code/judge.h"
+
+/* What the user said of hardware that is not here. */
+struct stated_hardware {
+    struct strings targets; /* canonical, from gpu_name_parse */
+    const char *cuda_driver;
+};
+
+struct judged {
+    struct judged_gpu gpu;
+    const struct fact_judged_gpu *fact;
+    const char *safe_target; /* what its safe override presents it as */
+};
+
+struct judged_list {
+    struct judged *items;
+    size_t count, capacity;
+};
+
+/* Reads a list of what people call GPUs: sm_90, 9.0, H100, gfx90a:xnack+, MI300X, pvc. */
+bool gpu_names_parse(struct arena *arena, const struct tables *tables, const char *typed,
+                     struct strings *targets, struct error *error);
+/* Reads a driver version, or the CUDA version that nvidia-smi shows for it. NULL with an error. */
+const char *cuda_driver_parse(struct arena *arena, const struct tables *tables, const char *typed,
+                              struct error *error);
+
+/* The stated GPUs, or without any the visible ones of the gpu facts. */
+struct judged_list collect_judged_gpus(const struct collector *collector,
+                                       const struct stated_hardware *stated);
+/* For judge_module; the context is the tables. */
+bool tables_know_image(const struct image *image, const void *tables);

@@ -1,0 +1,90 @@
+"""GPU code containers, written by hand so that the tests need no toolkit."""
+
+import re
+import struct
+import subprocess
+import zlib
+
+from . import compiler
+
+
+def fatbin(*targets, isa=(8, 0), cubin_format=7):
+    """One translation unit, for targets such as sm_90a and compute_80."""
+    entries = b""
+    for target in targets:
+        kind, number, suffix = re.fullmatch(r"([a-z]+)_(\d+)([af]?)", target).groups()
+        major, minor = isa if kind == "compute" else (1, cubin_format)
+        flags = {"": 0, "a": 0x100000, "f": 0x200000}[suffix]
+        entries += (
+            struct.pack(
+                "<HHIQ8xHHI8xQ16x",
+                {"compute": 1, "sm": 2}[kind],
+                0x101,
+                64,
+                8,
+                minor,
+                major,
+                int(number),
+                flags,
+            )
+            + b"payload!"
+        )
+    return struct.pack("<IHHQ", 0xBA55ED50, 1, 16, len(entries)) + entries
+
+
+def bundle(*targets):
+    ids = [
+        b"host-x86_64-unknown-linux--",
+        *(
+            f"hip-spirv64-amd-amdhsa--{t}".encode()
+            if "spirv" in t
+            else f"hipv4-amdgcn-amd-amdhsa--{t}".encode()
+            for t in targets
+        ),
+    ]
+    head = b"__CLANG_OFFLOAD_BUNDLE__" + struct.pack("<Q", len(ids))
+    head += b"".join(struct.pack("<QQQ", 4096, 8, len(name)) + name for name in ids)
+    return head.ljust(4096, b"\0") + b"payload!"
+
+
+def compressed(plain, version, method):
+    compiler.need(*["zstd"] * method)
+    packed = subprocess.check_output(["zstd", "-qc"], input=plain) if method else zlib.compress(plain)
+    sizes = {
+        1: struct.pack("<I", len(plain)),
+        2: struct.pack("<II", 24 + len(packed), len(plain)),
+        3: struct.pack("<QQ", 32 + len(packed), len(plain)),
+    }
+    return b"CCOB" + struct.pack("<HH", version, method) + sizes[version] + bytes(8) + packed
+
+
+def offload_binary(triple, arch):
+    strings = f"triple\0{triple}\0arch\0{arch}\0".encode()
+    starts = [104, 111, 112 + len(triple), 117 + len(triple)]
+    body = struct.pack("<HHIQQQQ4Q", 1, 1, 0, 72, 2, 0, 0, *starts) + strings
+    body += bytes(-len(body) % 8)
+    return b"\x10\xff\x10\xad" + struct.pack("<IQQQ", 1, 32 + len(body), 32, 40) + body
+
+
+def intel_archive(*names):
+    return b"!<arch>\n" + b"".join(
+        f"{name + '/':<16}{0:<12}{0:<6}{0:<6}{644:<8}{2:<10}`\nxx".encode() for name in names
+    )
+
+
+def sections(contents):
+    """C source that puts bytes in named sections."""
+    source = ""
+    for name, data in contents.items():
+        path = compiler.cached_path(data)
+        path.write_bytes(data)
+        source += f'__asm__(".section \\"{name}\\",\\"a\\"\\n.balign 8\\n.incbin \\"{path}\\"\\n.text");'
+    return source
+
+
+def cuda_source(*units):
+    return sections({".nv_fatbin": b"".join(units)})
+
+
+def verdicts(report, index=0):
+    return {verdict["gpu"]: verdict["result"] for verdict in report.target["device_code"][index]["verdicts"]}
