@@ -43,7 +43,9 @@ struct outcome analysis_run(struct arena *arena, const struct analysis *analysis
     struct collector collector = analysis->collector;
     collector.arena = arena;
     collector.facts = facts_new(arena);
+    collector.trial = env != analysis->collector.env;
     collector.env = env;
+    collector.owners_sought = &(struct map){.arena = arena};
     if (analysis->hardware.cuda_driver)
         collect_cuda_driver(&collector, analysis->hardware.cuda_driver);
     analysis->collect(&collector, &analysis->hardware, analysis->question);
@@ -63,6 +65,8 @@ enum exit_status analysis_report(struct invocation *invocation, const struct ana
     const struct options *options = invocation->options;
     struct outcome outcome = analysis_run(arena, analysis, invocation->env);
     verify_fixes(arena, analysis, invocation->env, outcome.diagnosis);
+    if (analysis->conclude)
+        analysis->conclude(analysis, outcome.diagnosis);
     struct report report = {COMMANDS[options->command]->name, outcome.facts, outcome.diagnosis};
     if (options->format == FORMAT_JSON)
         invocation->output = report_json(arena, &report);

@@ -10,6 +10,8 @@ struct analysis {
     struct stated_hardware hardware;
     void (*collect)(const struct collector *collector, const struct stated_hardware *hardware,
                     const void *question);
+    /* Optional: a last word on the diagnosis, once its fixes are tried. */
+    void (*conclude)(const struct analysis *analysis, struct diagnosis *diagnosis);
     const void *question;
 };
 

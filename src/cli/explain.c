@@ -1,15 +1,62 @@
 #include "cli/analysis.h"
+#include "cli/operands.h"
+#include "collect/conflicts.h"
+#include "collect/environment.h"
 #include "collect/gpu/code.h"
 #include "collect/gpu/devices.h"
 #include "collect/gpu/packages.h"
 #include "collect/target.h"
-#include "elf/identify.h"
-#include "loader/search.h"
+#include "collect/toolkits.h"
 
 struct question {
     struct strings targets;
     struct hosting hosting;
+    bool has_log;
+    struct log_failure failure;
+    bool failed_file_is_here;
 };
+
+/* A signature that is about the machine rather than a file needs the facts of `check`. */
+static void collect_for_log(const struct collector *collector, const struct question *question,
+                            struct strings *vendors) {
+    const struct log_failure *failure = &question->failure;
+    const char *vendor = record_text(failure->signature, "vendor");
+    FACT_ADD(collector->facts, log_failure, .signature = record_text(failure->signature, "id"),
+             .line = failure->line, .text = failure->text, .file = failure->file);
+    facts_cover(collector->facts, SOURCE_log);
+    if (failure->file && !question->failed_file_is_here)
+        facts_not_checked(collector->facts, failure->file,
+                          "the log names it, but it is not on this machine");
+    if (vendor)
+        strings_add_unique(collector->arena, vendors, vendor);
+    if (vendor || record_flag(failure->signature, "environment")) {
+        collect_environment(collector);
+        collect_toolkits(collector);
+    }
+}
+
+/* A guess from the log gives way to a finding that confirms it on this machine. */
+static void confirm_log(const struct analysis *analysis, struct diagnosis *diagnosis) {
+    const struct log_failure *failure = &((const struct question *)analysis->question)->failure;
+    struct arena *arena = analysis->collector.arena;
+    bool confirmed = false;
+    vec_each (finding, &diagnosis->findings) {
+        if (confirmed || finding->confidence == CONFIDENCE_POSSIBLE ||
+            finding->severity == SEVERITY_NOTE ||
+            !strings_match(record_list(failure->signature, "confirmed_by"), finding->rule))
+            continue;
+        vec_push(arena, &finding->evidence,
+                 str_format(arena, "log: line %jd: %s", (intmax_t)failure->line, failure->text));
+        finding->severity = SEVERITY_ERROR;
+        confirmed = true;
+    }
+    size_t kept = 0;
+    vec_each (finding, &diagnosis->findings)
+        if (!confirmed || finding->confidence != CONFIDENCE_POSSIBLE)
+            diagnosis->findings.items[kept++] = *finding;
+    diagnosis->findings.count = kept;
+    diagnosis_rank(diagnosis);
+}
 
 static void collect(const struct collector *collector, const struct stated_hardware *hardware,
                     const void *asked) {
@@ -18,107 +65,55 @@ static void collect(const struct collector *collector, const struct stated_hardw
     struct strings vendors = {0};
     vec_each (path, &question->targets)
         vec_push(collector->arena, &scopes, collect_target(collector, *path, &question->hosting));
-    vec_each (scope, &scopes)
-        code_add_vendors(scope, &vendors);
+    vec_each (scope, &scopes) {
+        struct strings used = {0};
+        code_add_vendors(scope, &used);
+        collect_conflicts(scope, used.count ? used.items[0] : NULL);
+        vec_each (vendor, &used)
+            strings_add_unique(collector->arena, &vendors, *vendor);
+    }
+    if (question->has_log)
+        collect_for_log(collector, question, &vendors);
     if (vendors.count && !hardware->targets.count)
         collect_devices(collector, &vendors);
     struct judged_list gpus = collect_judged_gpus(collector, hardware);
     vec_each (scope, &scopes)
         collect_device_code(scope, &gpus);
     collect_loaded_gpu_packages(collector, &gpus);
-    facts_not_checked(collector->facts, "constructors, and what the code opens at run time",
+    facts_not_checked(collector->facts, "constructors, and dlopen calls that are in no table",
                       "nothing is executed");
-}
-
-/* Where dlopen would find a bare name, or NULL. */
-static const char *search_for(const struct collector *collector, const char *name) {
-    struct ld_process *process = start_plain_process(collector);
-    if (!process)
-        return NULL;
-    struct ld_object request = {.name = name, .requester = process->program};
-    ld_search(process, &request);
-    return request.path ? fs_operand(collector->fs, request.path) : NULL;
-}
-
-static const char *find_target(struct invocation *invocation, const struct collector *collector,
-                               const char *operand) {
-    struct fs *fs = invocation->fs;
-    const char *path = *operand ? fs_operand(fs, operand) : "";
-    if (*operand && !strchr(operand, '/') && !fs_exists(fs, path) && !fs_link(fs, path)) {
-        path = search_for(collector, operand);
-        path = path ? path : fs_which(fs, env_get(invocation->env, "PATH"), operand);
-        if (!path) {
-            invocation_fail(invocation,
-                            "%s does not exist here, on the loader's search path or on PATH",
-                            operand);
-            return NULL;
-        }
-    }
-    const char *problem = fs_file_problem(fs, path);
-    const struct elf_file *file = problem ? NULL : elf_open(collector->loader->files, path);
-    if (file && bytes_start(file->head, "#!") && !str_contains(path_base(path), ".so"))
-        problem = str_format(invocation->arena,
-                             "is a script (%s); name the program or library that it starts",
-                             str_until(invocation->arena, (const char *)file->head.data, "\r\n"));
-    if (problem)
-        invocation_fail(invocation, "%s %s", *operand ? operand : "''", problem);
-    return problem ? NULL : path;
-}
-
-static bool find_host(struct invocation *invocation, const struct collector *collector,
-                      struct hosting *hosting) {
-    struct fs *fs = invocation->fs;
-    const char *typed = invocation->options->host;
-    if (!typed)
-        return true;
-    hosting->host = fs_operand(fs, typed);
-    const char *on_path =
-        strchr(typed, '/') ? NULL : fs_which(fs, env_get(invocation->env, "PATH"), typed);
-    if (on_path && !fs_is_file(fs, hosting->host))
-        hosting->host = on_path;
-    const char *problem = fs_file_problem(fs, hosting->host);
-    const struct elf_file *file =
-        problem ? NULL : elf_open(collector->loader->files, hosting->host);
-    if (file && !elf_is_program(file, hosting->host))
-        problem = str_format(invocation->arena, "is %s, not a program that can call dlopen",
-                             elf_has_magic(file) ? "a library (which --after takes)"
-                                                 : elf_describe_other(file));
-    if (problem)
-        invocation_fail(invocation, "--host %s %s", typed, problem);
-    return !problem;
-}
-
-static bool find_earlier_libraries(struct invocation *invocation, struct hosting *hosting) {
-    vec_each (typed, &invocation->options->after) {
-        const char *path = fs_operand(invocation->fs, *typed),
-                   *problem = fs_file_problem(invocation->fs, path);
-        if (problem && strchr(*typed, '/')) {
-            invocation_fail(invocation, "--after %s %s", *typed, problem);
-            return false;
-        }
-        /* A bare name is left for the host's own search. */
-        vec_push(invocation->arena, &hosting->after, problem ? *typed : path);
-    }
-    return true;
 }
 
 static enum exit_status run(struct invocation *invocation) {
     struct question question = {0};
     struct analysis analysis = {.collect = collect, .question = &question};
-    if (!invocation->options->operands.count)
+    if (!invocation->options->operands.count && !invocation->options->log)
         return invocation_fail(invocation,
                                "explain needs a file, as in: accel-doctor explain ./plugin.so");
     if (!analysis_prepare(invocation, &analysis) ||
-        !find_host(invocation, &analysis.collector, &question.hosting) ||
-        !find_earlier_libraries(invocation, &question.hosting))
+        !operand_host(invocation, &analysis.collector, &question.hosting) ||
+        !operand_earlier_libraries(invocation, &question.hosting))
         return EXIT_TROUBLE;
     struct map named = {.arena = invocation->arena};
     vec_each (operand, &invocation->options->operands) {
-        const char *path = find_target(invocation, &analysis.collector, *operand);
+        const char *path = operand_target(invocation, &analysis.collector, *operand);
         if (path && map_mark(&named, path))
             vec_push(invocation->arena, &question.targets, path);
     }
-    return question.targets.count ? analysis_report(invocation, &analysis) : EXIT_TROUBLE;
+    if (invocation->options->log) {
+        struct error error = {.arena = invocation->arena};
+        if (!log_scan(invocation->arena, &analysis.book->tables, invocation->options->log,
+                      &question.failure, &error))
+            return invocation_fail(invocation, "%s", error.message);
+        const char *path = operand_from_log(&analysis.collector, &question.failure);
+        if (path && map_mark(&named, path))
+            vec_push(invocation->arena, &question.targets, path);
+        question.has_log = true;
+        question.failed_file_is_here = path != NULL;
+        analysis.conclude = confirm_log;
+    }
+    return question.targets.count || question.has_log ? analysis_report(invocation, &analysis)
+                                                      : EXIT_TROUBLE;
 }
 
 const struct command EXPLAIN_COMMAND = {
@@ -126,10 +121,12 @@ const struct command EXPLAIN_COMMAND = {
     .operands = "FILE...",
     .summary = "Why does this file not load, or not run on this GPU?",
     .description =
-        "Predicts what glibc's loader does with each file, without running it, and judges its embedded GPU code. A program is taken to be executed, and a library to be dlopened by a plain C program. A bare name that is not in this directory is looked up on the loader's path, then on PATH.",
+        "Predicts what glibc's loader does with each file, without running it, and judges its embedded GPU code. A program is taken to be executed, and a library to be dlopened by the Python that it belongs to, or else by a plain C program. A bare name that is not in this directory is looked up on the loader's path, in the active Python's packages, then on PATH.",
     .examples =
         "accel-doctor explain ./pjrt_plugin_xpu.so\twhy does it not load?\n"
         "accel-doctor explain libkernels.so --gpu-arch H100 --cuda-driver 550.54.14\twill it run on that GPU?\n"
+        "python train.py 2>&1 | accel-doctor explain --log -\tfrom a traceback or a build log\n"
+        "eval \"$(accel-doctor explain plugin.so --format shell)\"\tapply the verified fixes\n"
         "accel-doctor explain --tree ./app\twhere does each library come from?\n"
         "accel-doctor explain plugin.so --host ./server --after libcore.so\tin the process that really loads it\n"
         "accel-doctor explain --sysroot ./rootfs /usr/lib/libfoo.so\tinside an unpacked image, x86-64 or AArch64",

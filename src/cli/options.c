@@ -16,6 +16,8 @@ const struct option OPTIONS[] = {
     {"--host", OPTION_TEXT, AT(host), EXPLAIN, "EXE", "the program that dlopens FILE"},
     {"--after", OPTION_LIST, AT(after), EXPLAIN, "LIB",
      "a library that the host loaded globally before; may be repeated"},
+    {"--log", OPTION_TEXT, AT(log), EXPLAIN, "FILE",
+     "start from a traceback or build log; - is standard input"},
     {"--tree", OPTION_FLAG, AT(tree), EXPLAIN, NULL,
      "draw the dependencies, with how each was found"},
     {"--gpu-arch", OPTION_LIST, AT(gpu_arch), DIAGNOSES, "GPUS",

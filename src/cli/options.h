@@ -15,7 +15,7 @@ struct options {
     bool help, version, json, tree, no_probes;
     double timeout;             /* in seconds */
     int format, color, fail_on; /* the enums above */
-    const char *sysroot, *host, *cuda_driver;
+    const char *sysroot, *host, *cuda_driver, *log;
     struct strings after, require, gpu_arch;
 };
 

@@ -12,6 +12,8 @@ struct collector {
     const struct tables *tables;
     struct fs *fs;
     struct ld_system *loader;
+    bool trial;                /* only the presence of findings matters, not their details */
+    struct map *owners_sought; /* by path, in this run */
     struct prober *prober;
     struct map *device_code; /* what was read of each file, by its serial */
 };

@@ -1,5 +1,8 @@
 #include "collect/target.h"
 
+#include "collect/causes/causes.h"
+#include "collect/later.h"
+#include "collect/python.h"
 #include "elf/identify.h"
 #include "loader/candidate.h"
 
@@ -113,6 +116,7 @@ static void model(struct attempt *attempt, const struct ld_profile *profile, con
     struct ld_process *process = ld_exec(c->arena, c->loader, c->env, profile, program, !hosting);
     const struct ld_load *load = process->loads.items[0];
     if (hosting) {
+        python_import_framework(c, process, path, &attempt->target->assumptions);
         vec_each (library, &hosting->after)
             ld_dlopen(process, process->program, *library, LD_NOW | LD_GLOBAL);
         load = ld_dlopen(process, process->program, path, LD_NOW);
@@ -120,6 +124,11 @@ static void model(struct attempt *attempt, const struct ld_profile *profile, con
     attempt->scope = (struct scope){c, path, process, load};
     note_limits(attempt);
     record_verdict(attempt);
+    if (str_equal(attempt->target->verdict, "loads"))
+        open_later_libraries(&attempt->scope);
+    else
+        collect_causes(&attempt->scope);
+    collect_posing_links(&attempt->scope);
     collect_process(&attempt->scope);
 }
 
@@ -147,7 +156,10 @@ struct scope collect_target(const struct collector *c, const char *path,
     bool executed = !hosting->host && !hosting->after.count && elf_is_program(file, path);
     if (executed)
         attempt.target->role = "program";
-    const char *program = executed ? path : hosting->host;
+    if (!executed && !hosting->host && (attempt.target->host = python_host_of(c, path, file)))
+        vec_push(c->arena, &attempt.target->assumptions,
+                 "it belongs to that Python; --host names another program");
+    const char *program = executed ? path : attempt.target->host;
     const struct ld_profile *profile =
         program ? program_profile(&attempt, program) : plain_profile(c, elf_machine(file));
     if (profile && !program && elf_needs(file, "libc.musl-*"))

@@ -46,5 +46,7 @@ struct diagnosis {
     struct strings unsure_rules; /* those that lacked some of their facts */
 };
 
+/* Restores the order of the findings after a severity was changed. */
+void diagnosis_rank(struct diagnosis *diagnosis);
 size_t diagnosis_count(const struct diagnosis *diagnosis, enum severity severity);
 const struct finding *diagnosis_find(const struct diagnosis *diagnosis, const char *identity);

@@ -267,6 +267,24 @@ int fs_open(struct fs *fs, const char *path) {
     return descriptor < 0 ? -errno : descriptor;
 }
 
+int fs_open_stream(const char *path) {
+    int descriptor = str_equal(path, "-")
+                         ? dup(STDIN_FILENO)
+                         : open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK);
+    /* A named pipe without a writer must not block the open, yet reads should wait for a slow one.
+     */
+    if (descriptor >= 0)
+        fcntl(descriptor, F_SETFL, fcntl(descriptor, F_GETFL) & ~O_NONBLOCK);
+    return descriptor < 0 ? -errno : descriptor;
+}
+
+ssize_t fs_read_stream(int descriptor, void *out, size_t length) {
+    ssize_t got;
+    while ((got = read(descriptor, out, length)) < 0 && errno == EINTR)
+        continue;
+    return got < 0 ? -errno : got;
+}
+
 void fs_close(int descriptor) {
     close(descriptor);
 }

@@ -58,6 +58,11 @@ const char *fs_which(struct fs *fs, const char *path_list, const char *name);
 
 /* Opens a regular file for reading and never blocks on anything else. A descriptor, or -errno. */
 int fs_open(struct fs *fs, const char *path);
+/* Opens anything that can be read in order, a pipe too, outside any sysroot. "-" is standard input.
+ */
+int fs_open_stream(const char *path);
+/* The next bytes of a stream: how many, 0 at its end, or -errno. */
+ssize_t fs_read_stream(int descriptor, void *out, size_t length);
 void fs_close(int descriptor);
 /* Reads up to `length` bytes at `offset` and returns how many there were. */
 size_t fs_read_at(int descriptor, uint64_t offset, void *out, size_t length);

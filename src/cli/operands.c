@@ -1,0 +1,119 @@
+#include "cli/operands.h"
+
+#include "collect/python.h"
+#include "elf/identify.h"
+#include "loader/search.h"
+
+/* Where dlopen would find a bare name, or NULL. */
+static const char *search_for(const struct collector *collector, const char *name) {
+    struct ld_process *process = start_plain_process(collector);
+    if (!process)
+        return NULL;
+    struct ld_object request = {.name = name, .requester = process->program};
+    ld_search(process, &request);
+    return request.path ? fs_operand(collector->fs, request.path) : NULL;
+}
+
+static const char *search_packages(const struct collector *collector, const char *name) {
+    enum { DEEPEST = 5 };
+    struct strings sites = python_sites(collector, python_active(collector));
+    const char *pattern = name;
+    for (int depth = 0; depth < DEEPEST && !strpbrk(name, "*?[");
+         depth++, pattern = path_join(collector->arena, "*", pattern)) {
+        vec_each (site, &sites) {
+            struct strings found = fs_glob(collector->fs, *site, pattern);
+            if (found.count && fs_is_file(collector->fs, found.items[0]))
+                return found.items[0];
+        }
+    }
+    return NULL;
+}
+
+static const char *find_bare_name(const struct collector *collector, const char *name) {
+    const char *path = search_for(collector, name);
+    if (!path && str_contains(name, ".so"))
+        path = search_packages(collector, name);
+    return path ? path : fs_which(collector->fs, env_get(collector->env, "PATH"), name);
+}
+
+const char *operand_from_log(const struct collector *collector, const struct log_failure *failure) {
+    struct fs *fs = collector->fs;
+    const char *path = failure->file ? fs_operand(fs, failure->file) : NULL;
+    if (path && !fs_is_file(fs, path))
+        path = strchr(failure->file, '/') ? NULL : find_bare_name(collector, failure->file);
+    /* Python names only what it misses. The importer is an extension beside the last frame. */
+    static const char *const near[] = {"*.so", "*/*.so"};
+    for (size_t i = 0; !path && failure->missing && failure->script && i < COUNT_OF(near); i++) {
+        struct strings extensions =
+            fs_glob(fs, path_dir(collector->arena, failure->script), near[i]);
+        vec_each (extension, &extensions) {
+            const struct elf_file *file =
+                path ? NULL : elf_open(collector->loader->files, *extension);
+            path = file && elf_needs(file, failure->missing) ? *extension : path;
+        }
+    }
+    const struct elf_file *file = path ? elf_open(collector->loader->files, path) : NULL;
+    return file && !bytes_start(file->head, "#!") ? path : NULL;
+}
+
+const char *operand_target(struct invocation *invocation, const struct collector *collector,
+                           const char *operand) {
+    struct fs *fs = invocation->fs;
+    const char *path = *operand ? fs_operand(fs, operand) : "";
+    if (*operand && !strchr(operand, '/') && !fs_exists(fs, path) && !fs_link(fs, path)) {
+        path = find_bare_name(collector, operand);
+        if (!path) {
+            invocation_fail(
+                invocation,
+                "%s does not exist here, on the loader's path, in Python's packages or on PATH",
+                operand);
+            return NULL;
+        }
+    }
+    const char *problem = fs_file_problem(fs, path);
+    const struct elf_file *file = problem ? NULL : elf_open(collector->loader->files, path);
+    if (file && bytes_start(file->head, "#!") && !str_contains(path_base(path), ".so"))
+        problem = str_format(invocation->arena,
+                             "is a script (%s); name the program or library that it starts",
+                             str_until(invocation->arena, (const char *)file->head.data, "\r\n"));
+    if (problem)
+        invocation_fail(invocation, "%s %s", *operand ? operand : "''", problem);
+    return problem ? NULL : path;
+}
+
+bool operand_host(struct invocation *invocation, const struct collector *collector,
+                  struct hosting *hosting) {
+    struct fs *fs = invocation->fs;
+    const char *typed = invocation->options->host;
+    if (!typed)
+        return true;
+    hosting->host = fs_operand(fs, typed);
+    const char *on_path =
+        strchr(typed, '/') ? NULL : fs_which(fs, env_get(invocation->env, "PATH"), typed);
+    if (on_path && !fs_is_file(fs, hosting->host))
+        hosting->host = on_path;
+    const char *problem = fs_file_problem(fs, hosting->host);
+    const struct elf_file *file =
+        problem ? NULL : elf_open(collector->loader->files, hosting->host);
+    if (file && !elf_is_program(file, hosting->host))
+        problem = str_format(invocation->arena, "is %s, not a program that can call dlopen",
+                             elf_has_magic(file) ? "a library (which --after takes)"
+                                                 : elf_describe_other(file));
+    if (problem)
+        invocation_fail(invocation, "--host %s %s", typed, problem);
+    return !problem;
+}
+
+bool operand_earlier_libraries(struct invocation *invocation, struct hosting *hosting) {
+    vec_each (typed, &invocation->options->after) {
+        const char *path = fs_operand(invocation->fs, *typed),
+                   *problem = fs_file_problem(invocation->fs, path);
+        if (problem && strchr(*typed, '/')) {
+            invocation_fail(invocation, "--after %s %s", *typed, problem);
+            return false;
+        }
+        /* A bare name is left for the host's own search. */
+        vec_push(invocation->arena, &hosting->after, problem ? *typed : path);
+    }
+    return true;
+}

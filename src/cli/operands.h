@@ -1,0 +1,14 @@
+/* Finds the files that `explain` is asked about. What cannot be used is recorded as a problem. */
+#pragma once
+
+#include "cli/command.h"
+#include "collect/log.h"
+#include "collect/target.h"
+
+const char *operand_target(struct invocation *invocation, const struct collector *collector,
+                           const char *operand);
+bool operand_host(struct invocation *invocation, const struct collector *collector,
+                  struct hosting *hosting);
+bool operand_earlier_libraries(struct invocation *invocation, struct hosting *hosting);
+/* The file on this machine that a log's failure is about, or NULL, which is no problem. */
+const char *operand_from_log(const struct collector *collector, const struct log_failure *failure);

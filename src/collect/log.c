@@ -1,0 +1,161 @@
+#include "collect/log.h"
+
+#include "sys/fs.h"
+
+#include <stdio.h>
+
+/* A longer line is read in overlapping pieces, so that no signature is lost at the seam. */
+enum { LONGEST_LINE = 16384, OVERLAP = 4096, LONGEST_QUOTED = 400, ANCHOR = 4, FILTER_BITS = 16 };
+static const char TRACEBACK_FRAME[] = "File \"";
+
+struct scanner {
+    struct arena *arena;
+    const struct records *signatures;
+    struct log_failure *failure;
+    bool settled;
+    /* Which four-byte sequences start a signature: most lines are then ruled out in one pass. */
+    unsigned char starts[1 << FILTER_BITS];
+    char line[LONGEST_LINE + 1], script[OVERLAP];
+    size_t length;
+    int64_t number;
+    enum { PLAIN, AFTER_ESCAPE, IN_SEQUENCE } state;
+};
+
+static unsigned filter_slot(const char *text) {
+    uint32_t word;
+    memcpy(&word, text, ANCHOR);
+    return word * 0x9e3779b1U >> (32 - FILTER_BITS);
+}
+
+/* The file name that ends at `end`, less the quotes and prefixes around it. */
+static const char *name_before(struct arena *arena, const char *line, const char *end) {
+    const char *start = end, *path = NULL;
+    while (start > line && !strchr(" \t'\"`(=", start[-1]))
+        start--;
+    /* A path may hold spaces: it starts at the last slash that follows one. */
+    for (const char *at = line;
+         at < start && memchr(start, '/', (size_t)(end - start)) && *start != '/' && *start != '.';
+         at++)
+        path = *at == '/' && (at == line || at[-1] == ' ') ? at
+               : at[0] == ':' && at[1] == ' '              ? NULL
+                                                           : path;
+    start = path ? path : start;
+    return start < end ? str_slice(arena, start, (size_t)(end - start)) : NULL;
+}
+
+static void find_names(struct arena *arena, struct log_failure *failure, const char *line) {
+    static const char *const after_file[] = {": undefined symbol",
+                                             ": error while loading",
+                                             ": invalid ELF",
+                                             ": file too short",
+                                             ": wrong ELF class",
+                                             ": cannot allocate memory in static",
+                                             ": cannot enable executable",
+                                             ": failed to map",
+                                             ": ELF load command",
+                                             ": CPU ISA level"};
+    const char *required = str_after(strstr(line, "(required by "), "(required by "), *at;
+    failure->file = required ? str_until(arena, required, ")") : NULL;
+    for (size_t i = 0; !failure->file && i < COUNT_OF(after_file); i++)
+        if ((at = strstr(line, after_file[i])))
+            failure->file = name_before(arena, line, at);
+    if ((at = strstr(line, ": cannot open shared object")) || (at = strstr(line, " => not found")))
+        failure->missing = name_before(arena, line, at);
+    /* "Failed to load library X with error: Y: cannot open" names the opener first. */
+    if (!failure->file && (at = strstr(line, ".so")))
+        failure->file = name_before(arena, line, at + 3 + strspn(at + 3, ".0123456789"));
+    if (failure->file &&
+        (str_equal(failure->file, failure->missing) || str_ends(failure->file, ".")))
+        failure->file = str_equal(failure->file, failure->missing)
+                            ? NULL
+                            : str_slice(arena, failure->file, strlen(failure->file) - 1);
+}
+
+static bool contains_any(const char *line, const struct strings *parts) {
+    vec_each (part, parts)
+        if (strstr(line, *part))
+            return true;
+    return false;
+}
+
+static void examine_line(struct scanner *scanner) {
+    const char *line = scanner->line;
+    bool candidate = false;
+    scanner->line[scanner->length] = '\0';
+    for (size_t i = 0; !candidate && i + ANCHOR <= scanner->length; i++)
+        candidate = scanner->starts[filter_slot(line + i)];
+    if (!candidate)
+        return;
+    const char *frame = str_after(strstr(line, TRACEBACK_FRAME), TRACEBACK_FRAME);
+    if (frame && *frame == '/' && !strstr(frame, "/importlib/") && !strstr(frame, "/ctypes/"))
+        snprintf(scanner->script, sizeof scanner->script, "%.*s", (int)strcspn(frame, "\""), frame);
+    vec_each (row, scanner->signatures) {
+        const struct strings *also = record_list(*row, "also");
+        const char *hit =
+            record_text(*row, "text") ? strstr(line, record_text(*row, "text")) : NULL;
+        bool weak = hit && record_flag(*row, "weak");
+        if (!hit || (also->count && !contains_any(line, also)))
+            continue;
+        if (!record_text(*row, "meaning") || (weak && scanner->failure->signature))
+            return;
+        const char *quoted = hit - line > LONGEST_QUOTED ? hit - LONGEST_QUOTED / 2 : line;
+        *scanner->failure = (struct log_failure){
+            .signature = *row,
+            .line = scanner->number,
+            .text = str_trim(scanner->arena,
+                             str_format(scanner->arena, "%.*s", 2 * LONGEST_QUOTED, quoted)),
+            .script = *scanner->script ? str_copy(scanner->arena, scanner->script) : NULL};
+        find_names(scanner->arena, scanner->failure, line);
+        scanner->settled = !weak;
+        return;
+    }
+}
+
+/* Colour sequences are dropped, and so are NULs, which also makes UTF-16 readable. */
+static void feed(struct scanner *scanner, char byte) {
+    if (byte == '\n' || byte == '\r') {
+        examine_line(scanner);
+        scanner->number += byte == '\n';
+        scanner->length = 0;
+        scanner->state = PLAIN;
+    } else if (byte == '\033') {
+        scanner->state = AFTER_ESCAPE;
+    } else if (byte && scanner->state != PLAIN) {
+        bool goes_on = scanner->state == AFTER_ESCAPE ? byte == '[' || byte == '(' : byte < '@';
+        scanner->state = goes_on ? IN_SEQUENCE : PLAIN;
+    } else if (byte) {
+        scanner->line[scanner->length++] = byte;
+    }
+    if (scanner->length == LONGEST_LINE) {
+        examine_line(scanner);
+        memmove(scanner->line, scanner->line + LONGEST_LINE - OVERLAP, scanner->length = OVERLAP);
+    }
+}
+
+bool log_scan(struct arena *arena, const struct tables *tables, const char *path,
+              struct log_failure *failure, struct error *error) {
+    struct scanner *scanner = ARENA_NEW(arena, struct scanner);
+    scanner->arena = arena;
+    scanner->signatures = table_rows(tables, "log_signatures");
+    scanner->failure = failure;
+    scanner->number = 1;
+    scanner->starts[filter_slot(TRACEBACK_FRAME + 2)] = 1;
+    vec_each (row, scanner->signatures) {
+        /* The middle of a phrase is rarer in logs than its first word. */
+        const char *text = record_text(*row, "text");
+        if (text && strlen(text) >= ANCHOR)
+            scanner->starts[filter_slot(text + (strlen(text) - ANCHOR) / 2)] = 1;
+    }
+    int descriptor = fs_open_stream(path);
+    ssize_t got = descriptor;
+    char chunk[65536];
+    while (descriptor >= 0 && !scanner->settled &&
+           (got = fs_read_stream(descriptor, chunk, sizeof chunk)) > 0)
+        for (ssize_t i = 0; i < got && !scanner->settled; i++)
+            feed(scanner, chunk[i]);
+    if (descriptor >= 0)
+        fs_close(descriptor);
+    if (!scanner->settled)
+        examine_line(scanner);
+    return got >= 0 || error_set(error, "--log %s: %s", path, strerror((int)-got));
+}

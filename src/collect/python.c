@@ -1,0 +1,147 @@
+#include "collect/python.h"
+
+const char *python_site_of(struct arena *arena, const char *path) {
+    static const char *const names[] = {"/site-packages/", "/dist-packages/", "/lib-dynload/"};
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        const char *at = strstr(path, names[i]);
+        if (at)
+            return str_slice(arena, path, (size_t)(at - path) + strlen(names[i]) - 1);
+    }
+    return NULL;
+}
+
+static const char *interpreter_in(const struct collector *c, const char *prefix, const char *name) {
+    const char *path = prefix ? str_format(c->arena, "%s/bin/%s", prefix, name) : NULL;
+    const struct elf_file *file = path ? elf_open(c->loader->files, path) : NULL;
+    return file && elf_is_program(file, path) ? path : NULL;
+}
+
+static const char *behind_pyenv_shim(const struct collector *c, const char *shim) {
+    const char *root = path_dir(c->arena, path_dir(c->arena, shim)),
+               *version = env_get_nonempty(c->env, "PYENV_VERSION");
+    for (const char *dir = fs_tidy(c->fs, fs_absolute(c->fs, ".")); !version && strlen(dir) > 1;
+         dir = path_dir(c->arena, dir))
+        version = fs_read_line(c->fs, c->arena, path_join(c->arena, dir, ".python-version"));
+    version =
+        version ? version : fs_read_line(c->fs, c->arena, path_join(c->arena, root, "version"));
+    return version ? interpreter_in(c,
+                                    str_format(c->arena, "%s/versions/%s", root,
+                                               str_until(c->arena, version, ": ")),
+                                    "python3")
+                   : NULL;
+}
+
+const char *python_active(const struct collector *c) {
+    const char *active = interpreter_in(c, env_get_nonempty(c->env, "VIRTUAL_ENV"), "python3");
+    struct strings dirs = str_words(c->arena, env_get(c->env, "PATH"), ":");
+    vec_each (dir, &dirs) {
+        const char *path = path_join(c->arena, path_trim(c->arena, *dir), "python3");
+        if (!active && fs_is_file(c->fs, path))
+            active =
+                str_ends(path, "/shims/python3")
+                    ? behind_pyenv_shim(c, path)
+                    : interpreter_in(c, path_dir(c->arena, path_dir(c->arena, path)), "python3");
+    }
+    return active ? active : interpreter_in(c, env_get_nonempty(c->env, "CONDA_PREFIX"), "python3");
+}
+
+struct strings python_sites(const struct collector *c, const char *interpreter) {
+    struct strings sites = str_words(c->arena, env_get(c->env, "PYTHONPATH"), ":");
+    const char *prefix = interpreter ? path_dir(c->arena, path_dir(c->arena, interpreter)) : NULL;
+    const char *home = env_get_nonempty(c->env, "HOME");
+    bool isolated = prefix && fs_exists(c->fs, path_join(c->arena, prefix, "pyvenv.cfg"));
+    const char *const roots[] = {prefix, env_get_nonempty(c->env, "VIRTUAL_ENV"),
+                                 str_equal(prefix, "/usr") ? "/usr/local" : NULL,
+                                 prefix && home && !isolated ? path_join(c->arena, home, ".local")
+                                                             : NULL};
+    for (size_t i = 0; i < COUNT_OF(roots); i++) {
+        struct strings found =
+            roots[i] ? fs_glob(c->fs, roots[i], "lib*/python3*/*-packages") : (struct strings){0};
+        vec_each (site, &found) {
+            const char *real = fs_real(c->fs, *site);
+            if (real)
+                strings_add_unique(c->arena, &sites, real);
+        }
+    }
+    return sites;
+}
+
+static const char *interpreter_of_site(const struct collector *c, const char *site) {
+    const char *versioned = path_dir(c->arena, site), *name = path_base(versioned);
+    const char *prefix = path_dir(c->arena, path_dir(c->arena, versioned));
+    const char *found = interpreter_in(c, prefix, name);
+    found = found ? found : interpreter_in(c, prefix, "python3");
+    found = found ? found : interpreter_in(c, prefix, "python");
+    /* Debian's /usr/local and a user's ~/.local belong to an interpreter elsewhere. */
+    if (!found && (str_equal(prefix, "/usr/local") || str_ends(prefix, "/.local"))) {
+        const char *path = fs_which(c->fs, env_get(c->env, "PATH"), name);
+        found = path ? interpreter_in(c, path_dir(c->arena, path_dir(c->arena, path)), name) : NULL;
+        found = found ? found : interpreter_in(c, "/usr", name);
+    }
+    return found;
+}
+
+const char *python_host_of(const struct collector *c, const char *path,
+                           const struct elf_file *file) {
+    const char *site = python_site_of(c->arena, path),
+               *host = site ? interpreter_of_site(c, site) : NULL;
+    const char *entry_point =
+        str_format(c->arena, "PyInit_%s", str_until(c->arena, path_base(path), "."));
+    bool needs_python =
+        elf_exports(file, entry_point) ||
+        ((site || elf_exports(file, "GetPjrtApi")) && elf_imports(file, "_Py_Dealloc"));
+    return host || !needs_python ? host : python_active(c);
+}
+
+static bool uses_symbols(const struct elf_file *file, const struct strings *patterns) {
+    vec_each (reference, &file->references) {
+        const Elf64_Sym *symbol = elf_symbol(file, reference->symbol);
+        if (symbol && symbol->st_shndx == SHN_UNDEF &&
+            strings_match(patterns, elf_symbol_name(file, symbol)))
+            return true;
+    }
+    return false;
+}
+
+static void open_all(const struct collector *c, struct ld_process *process, const char *package,
+                     const struct strings *patterns, const char *except, unsigned mode) {
+    vec_each (pattern, patterns) {
+        struct strings paths = fs_glob(c->fs, package, *pattern);
+        vec_each (path, &paths)
+            if (!fs_same(c->fs, *path, except))
+                ld_dlopen(process, process->program, *path, mode);
+    }
+}
+
+void python_import_framework(const struct collector *c, struct ld_process *process,
+                             const char *path, struct strings *assumptions) {
+    const struct elf_file *file = elf_open(c->loader->files, path);
+    const char *own_site = python_site_of(c->arena, path);
+    struct strings sites = {0};
+    if (own_site)
+        vec_push(c->arena, &sites, own_site);
+    else if (str_starts(path_base(process->program->name), "python"))
+        sites = python_sites(c, process->program->path);
+    table_each (row, c->tables, "frameworks") {
+        const char *name = record_text(*row, "package"), *package = NULL;
+        vec_each (site, &sites)
+            if (!package && fs_is_dir(c->fs, path_join(c->arena, *site, name)))
+                package = path_join(c->arena, *site, name);
+        if (!package || !file)
+            continue;
+        bool names_it = false, is_part = path_within(path, package);
+        vec_each (needed, &file->dependencies)
+            names_it |= strings_match(record_list(*row, "names"), needed->name);
+        if (!is_part && !names_it && !uses_symbols(file, record_list(*row, "symbols")))
+            continue;
+        size_t before = process->loads.count;
+        open_all(c, process, package, record_list(*row, "global"), path, LD_NOW | LD_GLOBAL);
+        /* An extension that names none of the libraries can only be relying on the global scope. */
+        if (!is_part)
+            open_all(c, process, package, record_list(*row, "libraries"), path,
+                     names_it ? LD_NOW : LD_NOW | LD_GLOBAL);
+        if (process->loads.count > before)
+            vec_push(c->arena, assumptions,
+                     str_format(c->arena, "%s is imported first, from %s", name, package));
+    }
+}
