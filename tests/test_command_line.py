@@ -13,7 +13,7 @@ import pytest
 from support import doctor
 from support.compiler import calls, tls
 from support.elf import Elf
-from support.names import CALL_F, LIB_A
+from support.names import CALL_F, LIB_A, odd_name
 from support.privileges import in_mount_namespace
 
 
@@ -116,27 +116,6 @@ def test_a_healthy_report_is_brief(tree):
 
 def unescape(text):
     return re.sub(rb"\\x([0-9a-fA-F]{2})", lambda match: bytes.fromhex(match[1].decode()), text.encode())
-
-
-def odd_name(rng, forbidden=b"/"):
-    pieces = [
-        b"\x1b[31m",
-        b"\xff",
-        b"\xc2\x9b",
-        b"\xe2\x80\xae",
-        b"\\x41",
-        b"\n",
-        b"'",
-        b'"',
-        b"$(id)",
-        b"`",
-        b" ",
-        b"{0}",
-        b"%s",
-        "é".encode(),
-    ]
-    name = b"".join(rng.choice([rng.choice(pieces), bytes([rng.randrange(1, 256)])]) for _ in range(8))
-    return os.fsdecode(b"x" + bytes(byte for byte in name if byte not in forbidden))
 
 
 @pytest.mark.parametrize("seed", range(25))

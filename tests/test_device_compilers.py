@@ -55,6 +55,12 @@ def test_the_empty_cubin_of_nvccs_link_step_is_no_module(tree):
         )
 
 
+def test_a_unit_without_kernels_is_no_module(tree):
+    tree.text("host.cu", "int host_only(void) { return 1; }")
+    build(tree, "nvcc", "-c", "-gencode", "arch=compute_80,code=sm_80", "host.cu")
+    assert not explain(tree, "host.o")["findings"]
+
+
 @pytest.mark.parametrize(
     ("clang", "flags"), [("clang", ""), ("clang", "-fgpu-rdc"), ("clang-19", "--offload-compress")]
 )

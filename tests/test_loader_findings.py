@@ -321,10 +321,10 @@ def test_a_setuid_program_ignores_the_library_path(public_tree):
 
 
 def test_a_noexec_mount(tree):
-    tree.lib("liba.so", defines("f"))
+    tree.lib("store/liba.so", defines("f"))
     tree.plugin(calls("f"), needs=[LIB_A], runpath="$ORIGIN/mnt")
     tree.at("mnt/x")
-    prefix = in_mount_namespace("mount -t tmpfs -o noexec none mnt && cp liba.so mnt")
+    prefix = in_mount_namespace("mount -t tmpfs -o noexec none mnt && cp store/liba.so mnt")
     tree.explain(prefix=prefix).only("loader/noexec-mount")
 
 

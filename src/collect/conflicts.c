@@ -142,9 +142,9 @@ static void collect_families(const struct scope *scope, const struct ld_objects 
 
 void collect_conflicts(const struct scope *scope, const char *gpu_vendor) {
     struct ld_objects loaded = {0};
-    facts_cover(scope->collector->facts, SOURCE_process);
     if (!scope->process || scope->target->fails)
         return;
+    facts_cover(scope->collector->facts, SOURCE_process);
     vec_each (object, &scope->process->objects)
         if ((*object)->state == LD_LOADED && !(*object)->unloaded && (*object)->path)
             vec_push(scope->collector->arena, &loaded, *object);

@@ -56,9 +56,9 @@ static struct strings describe_search(const struct scope *scope, const struct ld
                           places->items[end].owner == first->owner;
              end++) {
             const char *dir = places->items[end].dir;
+            struct strings *list = dir && fs_is_dir(scope->collector->fs, dir) ? &live : &dead;
             if (dir)
-                vec_push(arena, fs_is_dir(scope->collector->fs, dir) ? &live : &dead,
-                         shown(scope, dir));
+                vec_push(arena, list, shown(scope, dir));
         }
         if (dead.count > 2)
             vec_push(arena, &live, str_format(arena, "%zu entries that do not exist", dead.count));

@@ -1,5 +1,7 @@
 #include "collect/python.h"
 
+#include "collect/target.h"
+
 const char *python_site_of(struct arena *arena, const char *path) {
     static const char *const names[] = {"/site-packages/", "/dist-packages/", "/lib-dynload/"};
     for (size_t i = 0; i < COUNT_OF(names); i++) {
@@ -81,6 +83,26 @@ static const char *interpreter_of_site(const struct collector *c, const char *si
     return found;
 }
 
+/* A C++ program's plugin finds libtorch by itself; one that cannot is counting on `import torch`.
+ */
+static bool counts_on_framework(const struct collector *c, const char *path,
+                                const struct elf_file *file) {
+    const struct record *framework = NULL;
+    const char *name = NULL;
+    vec_each (needed, &file->dependencies)
+        if (!framework)
+            framework = table_match(c->tables, "frameworks", "names", name = needed->name);
+    struct ld_process *process = framework ? start_plain_process(c) : NULL;
+    if (!process ||
+        (ld_dlopen(process, process->program, path, LD_LAZY) && ld_find_loaded(process, name)))
+        return false;
+    struct strings sites = python_sites(c, python_active(c));
+    vec_each (site, &sites)
+        if (fs_is_dir(c->fs, path_join(c->arena, *site, record_text(framework, "package"))))
+            return true;
+    return false;
+}
+
 const char *python_host_of(const struct collector *c, const char *path,
                            const struct elf_file *file) {
     const char *site = python_site_of(c->arena, path),
@@ -90,7 +112,7 @@ const char *python_host_of(const struct collector *c, const char *path,
     bool needs_python =
         elf_exports(file, entry_point) ||
         ((site || elf_exports(file, "GetPjrtApi")) && elf_imports(file, "_Py_Dealloc"));
-    return host || !needs_python ? host : python_active(c);
+    return host || !(needs_python || counts_on_framework(c, path, file)) ? host : python_active(c);
 }
 
 static bool uses_symbols(const struct elf_file *file, const struct strings *patterns) {

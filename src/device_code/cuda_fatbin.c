@@ -17,7 +17,7 @@ enum { KIND_PTX = 1, KIND_CUBIN = 2, KIND_LTO = 8, FLAG_EXACT = 0x100000, FLAG_F
 struct container {
     struct images images;
     uint64_t address, largest_entry;
-    bool is_link_result;
+    bool is_link_result, is_empty;
 };
 
 typedef VEC(struct container) container_list;
@@ -48,6 +48,24 @@ static bool add_entry(struct code_reader *reader, struct bytes entry, struct ima
                                                : NULL});
 }
 
+/* A translation unit without kernels still gets a cubin, for nvcc's default architecture: cuFFT has
+ * only that. It is told by its size, 0.9 to 1.4 KiB, where the smallest kernel makes 2 KiB. */
+static bool is_empty_cubin(struct extent entries, uint64_t at, struct bytes entry) {
+    enum { SMALLEST = 512, LARGEST = 1800, PLAIN_SIZE_AT = 56, FLAGS_COMPRESSED = 0xa000 };
+    unsigned char storage[8];
+    uint64_t size = bytes_number(entry, PAYLOAD_SIZE_AT, 8);
+    if (bytes_number(entry, 0, 2) != KIND_CUBIN || size > LARGEST)
+        return false;
+    if (bytes_number(entry, FLAGS_AT, 8) & FLAGS_COMPRESSED)
+        size =
+            bytes_number(extent_read(entries, at + PLAIN_SIZE_AT, storage, sizeof storage), 0, 8);
+    else if (!bytes_start(extent_read(entries, at + bytes_number(entry, ENTRY_SIZE_AT, 4), storage,
+                                      sizeof storage),
+                          "\177ELF"))
+        return false;
+    return size >= SMALLEST && size <= LARGEST;
+}
+
 /* `ahead` holds the first entry's header, which came with the container's in one read. */
 static bool read_entries(struct code_reader *reader, struct extent entries, struct bytes ahead,
                          struct container *container) {
@@ -62,6 +80,7 @@ static bool read_entries(struct code_reader *reader, struct extent entries, stru
             return code_fail(reader, "an entry does not fit its container");
         if (!code_step(reader) || !add_entry(reader, entry, &container->images))
             return false;
+        container->is_empty |= at == 0 && is_empty_cubin(entries, at, entry);
         container->largest_entry =
             payload > container->largest_entry ? payload : container->largest_entry;
         at += header + payload;
@@ -157,7 +176,10 @@ void read_cuda_fatbins(struct code_reader *reader, const struct elf_unit *unit) 
             vec_each (image, source)
                 if (image->kind == IMAGE_PTX)
                     code_add_image(reader, &container->images, *image);
-        if (source || !container->is_link_result || container->largest_entry > LARGEST_EMPTY_CUBIN)
+        bool says_nothing =
+            container->is_empty ||
+            (container->is_link_result && container->largest_entry <= LARGEST_EMPTY_CUBIN);
+        if (source || !says_nothing)
             code_add_module(reader, "cuda", &container->images);
     }
 }

@@ -9,6 +9,7 @@ struct instance {
     const struct rule *rule;
     struct rows rows; /* those that were not superseded */
     VEC(const struct hit *) consequences;
+    bool explains; /* it has replaced a symptom, and so names a cause */
 };
 
 /* One row of one rule. Superseding works on these, so that a cause hides only its own symptoms. */
@@ -115,7 +116,8 @@ static void supersede(struct engine *engine, const struct matched_rule *cause,
             struct instance *instance = values ? map_get(&causes, values) : NULL;
             if (instance && entry->consequence && !hit->superseded)
                 vec_push(engine->arena, &instance->consequences, hit);
-            hit->superseded |= instance != NULL;
+            if (instance)
+                hit->superseded = instance->explains = true;
         }
     }
 }
@@ -153,16 +155,16 @@ static void add_consequences(struct arena *arena, const struct instance *cause,
     }
 }
 
-static void add_findings(struct engine *engine, enum severity severity,
-                         enum confidence confidence) {
+static void add_findings(struct engine *engine, enum severity severity, enum confidence confidence,
+                         bool explains) {
     vec_each (matched, &engine->matched) {
         if (matched->rule->severity != severity || matched->rule->confidence != confidence)
             continue;
         vec_each (hit, &matched->hits)
-            if (!hit->superseded)
+            if (!hit->superseded && hit->instance->explains == explains)
                 vec_push(engine->arena, &hit->instance->rows, hit->row);
         vec_each (instance, &matched->instances) {
-            if (!(*instance)->rows.count)
+            if (!(*instance)->rows.count || (*instance)->explains != explains)
                 continue;
             struct finding finding =
                 render_finding(engine->arena, matched->rule, &(*instance)->rows);
@@ -191,7 +193,8 @@ struct diagnosis *engine_diagnose(struct arena *arena, const struct rulebook *bo
             supersede_from(&engine, i, visited);
 
     for (int severity = SEVERITY_ERROR; severity >= SEVERITY_NOTE; severity--)
-        for (enum confidence level = CONFIDENCE_CERTAIN; level <= CONFIDENCE_POSSIBLE; level++)
-            add_findings(&engine, (enum severity)severity, level);
+        for (int explains = 1; explains >= 0; explains--)
+            for (enum confidence level = CONFIDENCE_CERTAIN; level <= CONFIDENCE_POSSIBLE; level++)
+                add_findings(&engine, (enum severity)severity, level, explains);
     return engine.diagnosis;
 }

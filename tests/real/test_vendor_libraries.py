@@ -44,6 +44,10 @@ def test_hopper_is_served_and_pascal_is_not(name):
     doctor.report("explain", path, "--gpu-arch", "sm_60").only("device-code/no-code")
 
 
+def test_cufft_keeps_its_kernels_elsewhere_and_is_not_faulted():
+    assert not doctor.report("explain", nvidia_library("cufft"), "--gpu-arch", "sm_90").rules()
+
+
 def bundler_ids(path):
     need("clang-offload-bundler-19")
     done = doctor.run([shutil.which("clang-offload-bundler-19"), "--list", "--type=o", f"--input={path}"])

@@ -72,3 +72,11 @@ def report(*args, prefix=(), **options):
 
 def verified(finding):
     return [fix["command"] for fix in finding["fixes"] if fix["verified"]]
+
+
+def mended_env(args, cwd=None, env=None, shell="/bin/sh"):
+    """The environment after `eval "$(accel-doctor ... --format shell)"`."""
+    script = 'eval "$("$@" --format shell)" && exec /usr/bin/env -0'
+    done = run([shell, "-c", script, "sh", DOCTOR, *args], cwd, env)
+    assert done.returncode == 0, done.stderr
+    return dict(entry.split("=", 1) for entry in done.stdout.split("\0") if entry)

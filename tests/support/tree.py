@@ -126,13 +126,7 @@ class Tree:
         return report
 
     def mended_env(self, *args, shell="/bin/sh"):
-        """The environment after `eval "$(accel-doctor ... --format shell)"`."""
-        script = 'eval "$("$@" --format shell)" && exec /usr/bin/env -0'
-        done = doctor.run(
-            [shell, "-c", script, "sh", doctor.DOCTOR, *(args or self.explain_args())], self.dir, self.env
-        )
-        assert done.returncode == 0, done.stderr
-        return dict(entry.split("=", 1) for entry in done.stdout.split("\0") if entry)
+        return doctor.mended_env(args or self.explain_args(), self.dir, self.env, shell)
 
     def assert_cured(self):
         assert not self.real_load().loads

@@ -1,0 +1,125 @@
+"""`explain --log`: the first real failure, and whether this machine confirms it."""
+
+import os
+import random
+import resource
+from pathlib import Path
+
+import pytest
+
+from support import doctor
+from support.compiler import calls, defines
+from support.doctor import verified
+from support.gpus import Node
+from support.names import ORIGIN
+
+# As the tools printed them in public bug reports.
+LINES = (Path(__file__).parent / "data/error_lines.txt").read_text().splitlines()
+STUB = "RuntimeError: CUDA driver is a stub library"
+
+
+def read(tree, text, *args, **options):
+    return tree.report("explain", "--log", "-", "--no-probes", *args, input=text, **options)
+
+
+@pytest.mark.parametrize("line", LINES, ids=lambda line: line[:40])
+def test_every_known_line_is_recognised(tree, line):
+    Node(tree)
+    assert (
+        read(tree, line, "--sysroot", tree.dir).only("env/log-pattern", "line 1")["confidence"] == "possible"
+    )
+
+
+def test_an_unknown_failure_gets_no_guess(tree):
+    report = read(tree, "ValueError: shapes (3,) and (4,) not aligned\n")
+    assert report.rules("error", "warning", "note") == ["env/log-unknown"]
+    report.says("env/log-unknown", "no known pattern")
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        f"start\r\n[rank3]: {STUB}\r\n".encode(),
+        f"start\n 12: \x1b[1;31m{STUB[:25]}\x1b[0m\x1b[K{STUB[25:]}\x1b(B\n".encode(),
+        f"start\n{STUB}".encode("utf-16"),
+        f'\ufeffstart\n10%\r50%\r{{"message": "{STUB}"}}'.encode(),
+        b"\xff\xfe\x00\n" + b"x" * (16384 - 20) + STUB.encode() + b"y" * 100000,
+    ],
+    ids=range(5),
+)
+def test_a_log_as_people_paste_it(tree, data):
+    tree.at("log").write_bytes(data)
+    tree.report("explain", "--log", "log").only("env/log-pattern", "stub libcuda", "line 2")
+
+
+def test_the_first_real_failure_wins(tree):
+    harmless = "<LOADER>[INFO]: failed to load adapter 'libur_adapter_cuda.so.0' with error: libcuda.so.1: cannot open shared object file"
+    log = f"{harmless}\nSegmentation fault\n{STUB}\nOMP: Error #15\n"
+    read(tree, log).only("env/log-pattern", "line 3")
+
+
+def test_a_long_log_takes_constant_memory(tree):
+    with tree.at("log").open("w") as log:
+        log.writelines(
+            ["[ 42%] Building CXX object src/CMakeFiles/core.dir/file.cpp.o\n" * 20000] * 60 + [STUB]
+        )
+    capped = None if doctor.SANITIZED else lambda: resource.setrlimit(resource.RLIMIT_AS, (40 << 20,) * 2)
+    tree.report("explain", "--log", "log", "--no-probes", preexec_fn=capped).only(
+        "env/log-pattern", "line 1200001"
+    )
+
+
+def test_the_file_that_a_real_loader_names_is_explained(tree):
+    tree.lib("old/liba.so")
+    tree.plugin(
+        calls("f"),
+        rel="my project/plugin.so",
+        needs=[tree.lib("my project/liba.so", defines("f"))],
+        runpath=ORIGIN,
+    )
+    tree.llp("%old")
+    finding = read(tree, f"Traceback:\nImportError: {tree.real_load().complaint}").only(
+        "loader/shadowed-library", "log: line 2"
+    )
+    assert finding["confidence"] == "certain" and verified(finding)
+
+
+def test_the_extension_behind_a_python_import_error(tree):
+    tree.plugin(rel="pkg/_C.so", needs=["libgone.so.1"])
+    log = f'  File "{tree.text("pkg/__init__.py")}", line 1, in <module>\nImportError: libgone.so.1: cannot open shared object file: No such file or directory\n'
+    assert read(tree, log).only("loader/missing-library")["targets"] == [str(tree.target)]
+
+
+def test_the_machine_confirms_a_signature(tree):
+    tree.lib("stubs/libcuda.so.1")
+    tree.llp("%stubs")
+    assert read(tree, STUB).only("cuda/stub-on-library-path", "log: line 1")["severity"] == "error"
+
+
+def test_a_log_turns_layered_mkl_into_an_error(tree):
+    tree.libs("libmkl_core.so.2", "libmkl_sequential.so.2")
+    tree.plugin(needs=["libmkl_sequential.so.2", "libmkl_core.so.2"], runpath=ORIGIN)
+    assert tree.explain().rules("error", "warning", "note") == ["oneapi/mkl-layers-local"]
+    report = read(tree, "Intel MKL FATAL ERROR: Cannot load libmkl_avx2.so or libmkl_def.so.", tree.target)
+    assert "LD_PRELOAD" in verified(report.only("oneapi/mkl-cannot-load-kernels"))[0]
+
+
+def test_an_unusable_log(tree):
+    for name, words in ("gone", "No such file"), (".", "Is a directory"):
+        done = tree.run("explain", "--log", name)
+        assert done.returncode == 2 and words in done.stderr
+    os.mkfifo(tree.at("pipe"))
+    assert tree.report("explain", "--log", "pipe").finding("env/log-unknown")
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_shuffled_fragments_get_an_answer(tree, seed):
+    rng = random.Random(seed)
+    for _ in range(25):
+        pieces = [rng.choice(LINES)[rng.randrange(30) :] for _ in range(2)] + [
+            "\x1b[",
+            'File "/',
+            "(required by ",
+            ".so",
+        ]
+        assert read(tree, "".join(rng.sample(pieces, 5)))["findings"]
