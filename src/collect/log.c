@@ -5,16 +5,21 @@
 #include <stdio.h>
 
 /* A longer line is read in overlapping pieces, so that no signature is lost at the seam. */
-enum { LONGEST_LINE = 16384, OVERLAP = 4096, LONGEST_QUOTED = 400, ANCHOR = 4, FILTER_BITS = 16 };
+enum { LONGEST_LINE = 16384, OVERLAP = 4096, LONGEST_QUOTED = 400, ANCHOR = 4, FILTER_BITS = 14 };
 static const char TRACEBACK_FRAME[] = "File \"";
+
+struct anchor {
+    const char *text;
+    const struct anchor *next;
+};
 
 struct scanner {
     struct arena *arena;
     const struct records *signatures;
     struct log_failure *failure;
     bool settled;
-    /* Which four-byte sequences start a signature: most lines are then ruled out in one pass. */
-    unsigned char starts[1 << FILTER_BITS];
+    /* The signatures' texts by their first four bytes, so that one pass rules a line out. */
+    struct anchor *anchors[1 << FILTER_BITS];
     char line[LONGEST_LINE + 1], script[OVERLAP];
     size_t length;
     int64_t number;
@@ -78,13 +83,26 @@ static bool contains_any(const char *line, const struct strings *parts) {
     return false;
 }
 
+static void add_anchor(struct scanner *scanner, const char *text) {
+    struct anchor *anchor = ARENA_NEW(scanner->arena, struct anchor);
+    struct anchor **slot = &scanner->anchors[filter_slot(text)];
+    *anchor = (struct anchor){text, *slot};
+    *slot = anchor;
+}
+
+static bool has_anchor(const struct scanner *scanner) {
+    for (size_t i = 0; i + ANCHOR <= scanner->length; i++)
+        for (const struct anchor *anchor = scanner->anchors[filter_slot(scanner->line + i)]; anchor;
+             anchor = anchor->next)
+            if (str_starts(scanner->line + i, anchor->text))
+                return true;
+    return false;
+}
+
 static void examine_line(struct scanner *scanner) {
     const char *line = scanner->line;
-    bool candidate = false;
     scanner->line[scanner->length] = '\0';
-    for (size_t i = 0; !candidate && i + ANCHOR <= scanner->length; i++)
-        candidate = scanner->starts[filter_slot(line + i)];
-    if (!candidate)
+    if (!has_anchor(scanner))
         return;
     const char *frame = str_after(strstr(line, TRACEBACK_FRAME), TRACEBACK_FRAME);
     if (frame && *frame == '/' && !strstr(frame, "/importlib/") && !strstr(frame, "/ctypes/"))
@@ -132,6 +150,16 @@ static void feed(struct scanner *scanner, char byte) {
     }
 }
 
+/* The common case, without feed's tests for each byte. */
+static size_t copy_plain_run(struct scanner *scanner, const char *bytes, size_t count) {
+    size_t room = scanner->state == PLAIN ? LONGEST_LINE - 1 - scanner->length : 0, run = 0;
+    while (run < count && run < room && (unsigned char)bytes[run] >= ' ')
+        run++;
+    memcpy(scanner->line + scanner->length, bytes, run);
+    scanner->length += run;
+    return run;
+}
+
 bool log_scan(struct arena *arena, const struct tables *tables, const char *path,
               struct log_failure *failure, struct error *error) {
     struct scanner *scanner = ARENA_NEW(arena, struct scanner);
@@ -139,20 +167,22 @@ bool log_scan(struct arena *arena, const struct tables *tables, const char *path
     scanner->signatures = table_rows(tables, "log_signatures");
     scanner->failure = failure;
     scanner->number = 1;
-    scanner->starts[filter_slot(TRACEBACK_FRAME + 2)] = 1;
+    add_anchor(scanner, TRACEBACK_FRAME);
     vec_each (row, scanner->signatures) {
-        /* The middle of a phrase is rarer in logs than its first word. */
         const char *text = record_text(*row, "text");
         if (text && strlen(text) >= ANCHOR)
-            scanner->starts[filter_slot(text + (strlen(text) - ANCHOR) / 2)] = 1;
+            add_anchor(scanner, text);
     }
     int descriptor = fs_open_stream(path);
     ssize_t got = descriptor;
     char chunk[65536];
     while (descriptor >= 0 && !scanner->settled &&
            (got = fs_read_stream(descriptor, chunk, sizeof chunk)) > 0)
-        for (ssize_t i = 0; i < got && !scanner->settled; i++)
-            feed(scanner, chunk[i]);
+        for (size_t i = 0; i < (size_t)got && !scanner->settled;) {
+            i += copy_plain_run(scanner, chunk + i, (size_t)got - i);
+            if (i < (size_t)got)
+                feed(scanner, chunk[i++]);
+        }
     if (descriptor >= 0)
         fs_close(descriptor);
     if (!scanner->settled)

@@ -144,6 +144,15 @@ static void judge_for_gpus(const struct scope *scope, const struct coded_file *f
     const struct collector *c = scope->collector;
     const struct fact_cuda_driver *driver = facts_first(c->facts, KIND_cuda_driver);
     const char *major = add_runtime_use(scope, file);
+    if (file->code->modules.count && gpus->count &&
+        record_flag(
+            table_match(c->tables, "multi_architecture_libraries", "names", path_base(file->path)),
+            "kernels_elsewhere")) {
+        facts_not_checked(c->facts,
+                          str_format(c->arena, "the kernels of %s", path_base(file->path)),
+                          "they are not in its fat binary");
+        return;
+    }
     bool has_gpu_code = false, meets_its_vendor = false;
     table_each (row, c->tables, "gpu_vendors")
         has_gpu_code |= has_vendor(file->code, record_text(*row, "vendor"));
