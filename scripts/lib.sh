@@ -24,6 +24,7 @@ packages() {
 install_with_apt() {
   local package missing=() sudo=()
   for package in $(packages 2 "$@"); do
+    # shellcheck disable=SC2016  # the braces are dpkg-query's
     [ "$(cleanly dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null)" = installed ] ||
       missing+=("$package")
   done

@@ -141,6 +141,8 @@ static void feed(struct scanner *scanner, char byte) {
     } else if (byte && scanner->state != PLAIN) {
         bool goes_on = scanner->state == AFTER_ESCAPE ? byte == '[' || byte == '(' : byte < '@';
         scanner->state = goes_on ? IN_SEQUENCE : PLAIN;
+    } else if (byte == '\xa0' && scanner->length && scanner->line[scanner->length - 1] == '\xc2') {
+        scanner->line[scanner->length - 1] = ' '; /* a no-break space, from a web page */
     } else if (byte) {
         scanner->line[scanner->length++] = byte;
     }
@@ -153,7 +155,7 @@ static void feed(struct scanner *scanner, char byte) {
 /* The common case, without feed's tests for each byte. */
 static size_t copy_plain_run(struct scanner *scanner, const char *bytes, size_t count) {
     size_t room = scanner->state == PLAIN ? LONGEST_LINE - 1 - scanner->length : 0, run = 0;
-    while (run < count && run < room && (unsigned char)bytes[run] >= ' ')
+    while (run < count && run < room && (signed char)bytes[run] >= ' ')
         run++;
     memcpy(scanner->line + scanner->length, bytes, run);
     scanner->length += run;

@@ -131,16 +131,16 @@ static bool find_shadowing(struct inquiry *inquiry, const struct ld_load *load,
 
 static void inquire_symbols(struct inquiry *inquiry, const struct ld_load *load) {
     const struct scope *scope = inquiry->scope;
-    const struct ld_object *current = NULL;
     size_t seen = 0;
+    const struct ld_unresolved *first_of_object = NULL;
     bool explained = false;
     vec_each (unresolved, &load->unresolved) {
         if (!bindings_blame(scope->process, load, unresolved))
             continue;
-        if (unresolved->object != current) {
-            current = unresolved->object;
+        if (!first_of_object || unresolved->object != first_of_object->object) {
+            first_of_object = unresolved;
             seen = explained = false;
-            collect_owner(scope->collector, scope_path(scope, current));
+            collect_owner(scope->collector, scope_path(scope, unresolved->object));
         }
         /* A symbol can be referred to in two ways, so twice as many are looked at as are listed. */
         if (++seen > (size_t)2 * BINDINGS_MOST_LISTED ||
