@@ -42,10 +42,11 @@ def test_an_unknown_failure_gets_no_guess(tree):
         f"start\r\n[rank3]: {STUB}\r\n".encode(),
         f"start\n 12: \x1b[1;31m{STUB[:25]}\x1b[0m\x1b[K{STUB[25:]}\x1b(B\n".encode(),
         f"start\n{STUB}".encode("utf-16"),
+        f"start\n{STUB}".replace(" ", "\xa0").encode(),
         f'\ufeffstart\n10%\r50%\r{{"message": "{STUB}"}}'.encode(),
         b"\xff\xfe\x00\n" + b"x" * (16384 - 20) + STUB.encode() + b"y" * 100000,
     ],
-    ids=range(5),
+    ids=range(6),
 )
 def test_a_log_as_people_paste_it(tree, data):
     tree.at("log").write_bytes(data)
