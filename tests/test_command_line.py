@@ -2,7 +2,6 @@
 
 import json
 import os
-import pty
 import random
 import re
 import shutil
@@ -14,7 +13,7 @@ from support import doctor
 from support.compiler import calls, tls
 from support.elf import Elf
 from support.names import CALL_F, LIB_A, odd_name
-from support.privileges import in_mount_namespace
+from support.privileges import in_mount_namespace, open_terminal
 
 
 @pytest.mark.parametrize("command", [[], ["check"], ["explain"], ["rules"]])
@@ -92,7 +91,7 @@ def test_exit_status(tree, form, threshold, statuses):
 
 
 def on_terminal(tree, *args):
-    reader, writer = pty.openpty()
+    reader, writer = open_terminal()
     subprocess.run([doctor.DOCTOR, *args], stdout=writer, env={**doctor.BASE_ENV, **tree.env}, timeout=60)
     os.close(writer)
     with open(reader, "rb", buffering=0) as terminal:

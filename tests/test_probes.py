@@ -2,7 +2,6 @@
 
 import contextlib
 import os
-import pty
 import signal
 import subprocess
 import time
@@ -13,6 +12,7 @@ import pytest
 from support import doctor
 from support.doctor import verified
 from support.gpus import CUDA, SONAMES, Node, mock, states
+from support.privileges import open_terminal
 
 pytestmark = pytest.mark.skipif(
     any(map(os.path.exists, ["/dev/nvidiactl", "/dev/kfd", "/dev/dri"])),
@@ -189,7 +189,7 @@ def test_a_missing_function(tree):
 def test_a_terminal_shows_the_wait_and_an_interrupt_leaves_no_child(tree, stop):
     mock(tree, "cuda")
     tree.setenv(MOCK_FAULT="daemon,hang", MOCK_CALL="cuInit")
-    reader, writer = pty.openpty()
+    reader, writer = open_terminal()
     process = subprocess.Popen(
         [doctor.DOCTOR, "check", "--timeout", "50"],
         stdout=subprocess.DEVNULL,

@@ -1,4 +1,4 @@
-"""Other users and private mounts, where the machine allows them."""
+"""Other users, private mounts and terminals, where the machine allows them."""
 
 import contextlib
 import os
@@ -39,3 +39,10 @@ def in_mount_namespace(setup):
 def in_root(directory):
     """A command prefix that runs a program with `directory` as its root."""
     return [*_unshare(), f"--root={directory}"]
+
+
+def open_terminal():
+    try:
+        return os.openpty()
+    except OSError as error:
+        pytest.skip(f"no pseudo-terminal: {error}")
