@@ -195,6 +195,17 @@ def test_torch_is_imported_before_its_extension(tree, needs, wanted, provided, r
     assert report.only(rule, words) if rule else not report["findings"]
 
 
+@pytest.mark.parametrize("installed", [True, False])
+def test_a_framework_needed_only_through_a_dependency(tree, installed):
+    if installed:
+        tree.lib(SITE + "tensorflow/libtensorflow_framework.so.2")
+    tree.lib(SITE + "text/libcommon.so", needs=["libtensorflow_framework.so.2"])
+    tree.plugin(rel=SITE + "text/registrar.so", needs=["libcommon.so"], runpath="$ORIGIN")
+    report = tree.explain()
+    assert report.rules("error") == ([] if installed else ["loader/missing-library"])
+    assert ("tensorflow is imported first" in str(report.target["assumptions"])) == installed
+
+
 def test_a_symbol_with_a_known_story(tree):
     tree.plugin(calls("iJIT_NotifyEvent"))
     tree.assert_agrees().only("loader/undefined-symbol", "mkl=2024.0")

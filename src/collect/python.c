@@ -135,8 +135,18 @@ static void open_all(const struct collector *c, struct ld_process *process, cons
     }
 }
 
+const struct record *python_missed_framework(const struct collector *c,
+                                             const struct ld_load *load) {
+    const struct record *framework = NULL;
+    vec_each (object, &load->added)
+        if (!framework && (*object)->state == LD_MISSING)
+            framework = table_match(c->tables, "frameworks", "names", (*object)->name);
+    return framework;
+}
+
 void python_import_framework(const struct collector *c, struct ld_process *process,
-                             const char *path, struct strings *assumptions) {
+                             const char *path, const struct record *missed,
+                             struct strings *assumptions) {
     const struct elf_file *file = elf_open(c->loader->files, path);
     const char *own_site = python_site_of(c->arena, path);
     struct strings sites = {0};
@@ -151,7 +161,7 @@ void python_import_framework(const struct collector *c, struct ld_process *proce
                 package = path_join(c->arena, *site, name);
         if (!package || !file)
             continue;
-        bool names_it = false, is_part = path_within(path, package);
+        bool names_it = *row == missed, is_part = path_within(path, package);
         vec_each (needed, &file->dependencies)
             names_it |= strings_match(record_list(*row, "names"), needed->name);
         if (!is_part && !names_it && !uses_symbols(file, record_list(*row, "symbols")))

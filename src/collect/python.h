@@ -15,4 +15,8 @@ const char *python_host_of(const struct collector *collector, const char *path,
 
 /* Loads the framework that the file is an extension of, and says so in `assumptions`. */
 void python_import_framework(const struct collector *collector, struct ld_process *process,
-                             const char *path, struct strings *assumptions);
+                             const char *path, const struct record *missed,
+                             struct strings *assumptions);
+
+/* The framework whose library a load did not find, to pass as `missed` in a second try. */
+const struct record *python_missed_framework(const struct collector *c, const struct ld_load *load);

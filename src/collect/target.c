@@ -107,21 +107,35 @@ static void record_verdict(const struct attempt *attempt) {
     attempt->target->starts_lazily = fails && !fails_lazily;
 }
 
-static void model(struct attempt *attempt, const struct ld_profile *profile, const char *program,
-                  const struct hosting *hosting) {
+static void load_target(struct attempt *attempt, const struct ld_profile *profile,
+                        const char *program, const struct hosting *hosting,
+                        const struct record *missed_framework) {
     const struct collector *c = attempt->collector;
     const char *path = attempt->target->scope;
-    attempt->target->interpreter = profile->path;
-    attempt->target->glibc = profile->version;
     struct ld_process *process = ld_exec(c->arena, c->loader, c->env, profile, program, !hosting);
     const struct ld_load *load = process->loads.items[0];
     if (hosting) {
-        python_import_framework(c, process, path, &attempt->target->assumptions);
+        python_import_framework(c, process, path, missed_framework, &attempt->target->assumptions);
         vec_each (library, &hosting->after)
             ld_dlopen(process, process->program, *library, LD_NOW | LD_GLOBAL);
         load = ld_dlopen(process, process->program, path, LD_NOW);
     }
     attempt->scope = (struct scope){c, path, process, load};
+}
+
+static void model(struct attempt *attempt, const struct ld_profile *profile, const char *program,
+                  const struct hosting *hosting) {
+    attempt->target->interpreter = profile->path;
+    attempt->target->glibc = profile->version;
+    size_t assumed = attempt->target->assumptions.count;
+    load_target(attempt, profile, program, hosting, NULL);
+    /* An extension may need its framework only through one of its own libraries. */
+    const struct record *missed =
+        hosting ? python_missed_framework(attempt->collector, attempt->scope.target) : NULL;
+    if (missed) {
+        attempt->target->assumptions.count = assumed;
+        load_target(attempt, profile, program, hosting, missed);
+    }
     note_limits(attempt);
     record_verdict(attempt);
     if (str_equal(attempt->target->verdict, "loads"))
