@@ -15,7 +15,8 @@ def toolkits(report):
 
 def cuda(tree, root, number):
     tree.text(f"{root}/include/cuda.h", f"/* CUDA_VERSION is below */\r\n#define CUDA_VERSION {number}\r\n")
-    tree.text(f"{root}/bin/nvcc", "#!/bin/sh\n", 0o755)
+    for part in "bin/nvcc", "bin/ptxas", "nvvm/libdevice/libdevice.10.bc":
+        tree.text(f"{root}/{part}", "#!/bin/sh\n", 0o755)
 
 
 def test_a_plain_environment_is_healthy(tree):

@@ -20,7 +20,7 @@ def node(tree):
 
 
 def toolkit(tree, number):
-    tree.text("usr/local/cuda/bin/nvcc", mode=0o755)
+    tree.text("usr/local/cuda/lib64/libcudart.so")
     tree.text("usr/local/cuda/include/cuda.h", f"#define CUDA_VERSION {number}\n")
 
 

@@ -87,6 +87,13 @@ char *str_lower(struct arena *arena, const char *text) {
     return lower;
 }
 
+char *str_upper(struct arena *arena, const char *text) {
+    char *upper = str_slice(arena, text, strlen(text));
+    for (char *at = upper; *at; at++)
+        *at = (char)toupper((unsigned char)*at);
+    return upper;
+}
+
 char *str_replace(struct arena *arena, const char *text, const char *old, const char *with) {
     struct buffer result = {.arena = arena};
     for (const char *hit; *old && (hit = strstr(text, old)); text = hit + strlen(old)) {
@@ -174,6 +181,11 @@ char *strings_join(struct arena *arena, const struct strings *list, const char *
         buffer_add(&joined, *item);
     }
     return joined.bytes;
+}
+
+void strings_extend(struct arena *arena, struct strings *list, const struct strings *more) {
+    vec_each (text, more)
+        vec_push(arena, list, *text);
 }
 
 bool strings_contain(const struct strings *list, const char *text) {

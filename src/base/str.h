@@ -33,6 +33,7 @@ const char *str_after(const char *text, const char *prefix);
 char *str_until(struct arena *arena, const char *text, const char *stops);
 char *str_trim(struct arena *arena, const char *text);
 char *str_lower(struct arena *arena, const char *text);
+char *str_upper(struct arena *arena, const char *text);
 char *str_replace(struct arena *arena, const char *text, const char *old, const char *with);
 /* `text` less every byte in `unwanted`. */
 char *str_without(struct arena *arena, const char *text, const char *unwanted);
@@ -49,6 +50,7 @@ struct strings str_words(struct arena *arena, const char *text, const char *sepa
 size_t str_distance(const char *a, const char *b);
 
 char *strings_join(struct arena *arena, const struct strings *list, const char *separator);
+void strings_extend(struct arena *arena, struct strings *list, const struct strings *more);
 bool strings_contain(const struct strings *list, const char *text);
 /* Whether `text` matches one of the wildcard patterns. */
 bool strings_match(const struct strings *patterns, const char *text);
@@ -59,3 +61,8 @@ void strings_sort(struct strings *list);
 const char *strings_closest(const struct strings *list, const char *typed);
 /* "; did you mean 'x'?" for the closest entry, or an empty string. */
 const char *strings_suggest(struct arena *arena, const struct strings *list, const char *typed);
+
+/* A list of the arguments, for a loop or a look-up within the enclosing block. */
+#define STRINGS(...)                                                                               \
+    (&(const struct strings){(const char *[]){__VA_ARGS__},                                        \
+                             COUNT_OF(((const char *[]){__VA_ARGS__})), 0})

@@ -34,6 +34,11 @@ static inline void *vec_reserve(struct arena *arena, void *items, size_t count, 
     for (__typeof__(*(vec)->items) *item = (vec)->items;                                           \
          item && item < (vec)->items + (vec)->count; item++)
 
+/* Declares `text` as each of the strings that follow, up to the first NULL among them. */
+#define each_of(text, ...)                                                                         \
+    for (const char *const *text##_at = (const char *const[]){__VA_ARGS__, NULL}, *text;           \
+         (text = *text##_at); text##_at++)
+
 #define vec_sort(vec, compare)                                                                     \
     do {                                                                                           \
         if ((vec)->count > 1)                                                                      \

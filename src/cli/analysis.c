@@ -2,7 +2,7 @@
 
 #include "cli/verify.h"
 #include "collect/gpu/nvidia_versions.h"
-#include "collect/gpu/probes.h"
+#include "collect/runner.h"
 #include "rules/engine.h"
 
 static bool read_hardware(struct invocation *invocation, const struct tables *tables,
@@ -28,8 +28,8 @@ bool analysis_prepare(struct invocation *invocation, struct analysis *analysis) 
                            .tables = &analysis->book->tables,
                            .fs = invocation->fs,
                            .loader = ld_system_new(invocation->arena, invocation->fs),
-                           .prober = ARENA_NEW(invocation->arena, struct prober)};
-    *analysis->collector.prober = (struct prober){.arena = invocation->arena,
+                           .runner = ARENA_NEW(invocation->arena, struct runner)};
+    *analysis->collector.runner = (struct runner){.arena = invocation->arena,
                                                   .enabled = !invocation->options->no_probes,
                                                   .timeout = invocation->options->timeout,
                                                   .runs.arena = invocation->arena};
@@ -66,7 +66,7 @@ enum exit_status analysis_report(struct invocation *invocation, const struct ana
     struct outcome outcome = analysis_run(arena, analysis, invocation->env);
     verify_fixes(arena, analysis, invocation->env, outcome.diagnosis);
     if (analysis->conclude)
-        analysis->conclude(analysis, outcome.diagnosis);
+        analysis->conclude(analysis, &outcome);
     struct report report = {COMMANDS[options->command]->name, outcome.facts, outcome.diagnosis};
     if (options->format == FORMAT_JSON)
         invocation->output = report_json(arena, &report);

@@ -4,6 +4,11 @@
 #include "cli/command.h"
 #include "collect/gpu/judged.h"
 
+struct outcome {
+    struct facts *facts;
+    struct diagnosis *diagnosis;
+};
+
 struct analysis {
     const struct rulebook *book;
     struct collector collector; /* all but what belongs to one run */
@@ -11,13 +16,9 @@ struct analysis {
     void (*collect)(const struct collector *collector, const struct stated_hardware *hardware,
                     const void *question);
     /* Optional: a last word on the diagnosis, once its fixes are tried. */
-    void (*conclude)(const struct analysis *analysis, struct diagnosis *diagnosis);
+    void (*conclude)(const struct analysis *analysis, const struct outcome *outcome);
     const void *question;
-};
-
-struct outcome {
-    struct facts *facts;
-    struct diagnosis *diagnosis;
+    size_t most_trials; /* of fixes; 0 for the usual number */
 };
 
 /* False after recording a problem. */

@@ -3,6 +3,7 @@
 const struct command *const COMMANDS[] = {
     [COMMAND_CHECK] = &CHECK_COMMAND,
     [COMMAND_EXPLAIN] = &EXPLAIN_COMMAND,
+    [COMMAND_SCAN] = &SCAN_COMMAND,
     [COMMAND_RULES] = &RULES_COMMAND,
 };
 

@@ -25,7 +25,7 @@ struct command {
     enum exit_status (*run)(struct invocation *invocation);
 };
 
-extern const struct command CHECK_COMMAND, EXPLAIN_COMMAND, RULES_COMMAND;
+extern const struct command CHECK_COMMAND, EXPLAIN_COMMAND, SCAN_COMMAND, RULES_COMMAND;
 extern const struct command *const COMMANDS[COMMAND_NONE];
 
 /* Records a problem and returns EXIT_TROUBLE. */

@@ -1,5 +1,6 @@
 #include "cli/analysis.h"
 #include "cli/operands.h"
+#include "collect/build.h"
 #include "collect/conflicts.h"
 #include "collect/environment.h"
 #include "collect/gpu/code.h"
@@ -29,14 +30,16 @@ static void collect_for_log(const struct collector *collector, const struct ques
                           "the log names it, but it is not on this machine");
     if (vendor)
         strings_add_unique(collector->arena, vendors, vendor);
-    if (vendor || record_flag(failure->signature, "environment")) {
+    if (vendor || record_flag(failure->signature, "environment") ||
+        record_flag(failure->signature, "build")) {
         collect_environment(collector);
         collect_toolkits(collector);
     }
 }
 
 /* A guess from the log gives way to a finding that confirms it on this machine. */
-static void confirm_log(const struct analysis *analysis, struct diagnosis *diagnosis) {
+static void confirm_log(const struct analysis *analysis, const struct outcome *outcome) {
+    struct diagnosis *diagnosis = outcome->diagnosis;
     const struct log_failure *failure = &((const struct question *)analysis->question)->failure;
     struct arena *arena = analysis->collector.arena;
     bool confirmed = false;
@@ -80,6 +83,12 @@ static void collect(const struct collector *collector, const struct stated_hardw
     vec_each (scope, &scopes)
         collect_device_code(scope, &gpus);
     collect_loaded_gpu_packages(collector, &gpus);
+    if (record_flag(question->failure.signature, "build")) {
+        struct toolchain *toolchain =
+            toolchain_find(collector, ARENA_NEW(collector->arena, struct strings), false);
+        toolchain->gpus = gpus;
+        collect_build(toolchain, &(struct strings){0});
+    }
     facts_not_checked(collector->facts, "constructors, and dlopen calls that are in no table",
                       "nothing is executed");
 }

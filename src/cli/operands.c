@@ -117,3 +117,23 @@ bool operand_earlier_libraries(struct invocation *invocation, struct hosting *ho
     }
     return true;
 }
+
+struct strings operand_directories(struct invocation *invocation) {
+    struct strings dirs = {0};
+    vec_each (operand, &invocation->options->operands) {
+        const char *dir =
+            **operand ? path_trim(invocation->arena, fs_operand(invocation->fs, *operand)) : "";
+        if (fs_is_file(invocation->fs, dir))
+            invocation_fail(invocation, "%s is not a directory; did you mean 'explain %s'?",
+                            *operand, *operand);
+        else if (!fs_is_dir(invocation->fs, dir))
+            invocation_fail(invocation, "%s %s", *operand, fs_file_problem(invocation->fs, dir));
+        else if (fs_entries(invocation->fs, dir)->error)
+            invocation_fail(
+                invocation, "%s cannot be read (%s)", *operand,
+                str_lower(invocation->arena, strerror(fs_entries(invocation->fs, dir)->error)));
+        else
+            strings_add_unique(invocation->arena, &dirs, dir);
+    }
+    return dirs;
+}

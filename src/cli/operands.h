@@ -1,4 +1,4 @@
-/* Finds the files that `explain` is asked about. What cannot be used is recorded as a problem. */
+/* Finds the files that a command is asked about. What cannot be used is recorded as a problem. */
 #pragma once
 
 #include "cli/command.h"
@@ -12,3 +12,5 @@ bool operand_host(struct invocation *invocation, const struct collector *collect
 bool operand_earlier_libraries(struct invocation *invocation, struct hosting *hosting);
 /* The file on this machine that a log's failure is about, or NULL, which is no problem. */
 const char *operand_from_log(const struct collector *collector, const struct log_failure *failure);
+/* The operands that are readable directories. */
+struct strings operand_directories(struct invocation *invocation);

@@ -5,7 +5,8 @@
 enum {
     CHECK = 1 << COMMAND_CHECK,
     EXPLAIN = 1 << COMMAND_EXPLAIN,
-    DIAGNOSES = CHECK | EXPLAIN,
+    SCAN = 1 << COMMAND_SCAN,
+    DIAGNOSES = CHECK | EXPLAIN | SCAN,
     ALL = (1 << (COMMAND_NONE + 1)) - 1,
 };
 
@@ -24,11 +25,12 @@ const struct option OPTIONS[] = {
      "judge for these instead of the visible ones: sm_90, 9.0, H100, gfx942, MI300X, pvc"},
     {"--cuda-driver", OPTION_TEXT, AT(cuda_driver), DIAGNOSES, "VERSION",
      "judge for this NVIDIA driver, such as 580.65.06"},
-    {"--require", OPTION_LIST, AT(require), CHECK, "gpu",
-     "it is an error unless a GPU answers now"},
-    {"--no-probes", OPTION_FLAG, AT(no_probes), DIAGNOSES, NULL, "run no vendor code"},
+    {"--require", OPTION_LIST, AT(require), CHECK, "FEATURES",
+     "fail unless these can be built: cuda, hip, sycl, openmp-offload, gpu-aware-mpi; or with gpu, unless a GPU answers now"},
+    {"--no-probes", OPTION_FLAG, AT(no_probes), DIAGNOSES, NULL,
+     "run no vendor code and no compiler"},
     {"--timeout", OPTION_SECONDS, AT(timeout), DIAGNOSES, "SECONDS",
-     "how long vendor code may take (default: 10)"},
+     "how long vendor code and compilers may take (default: 10)"},
     {"--sysroot", OPTION_TEXT, AT(sysroot), DIAGNOSES, "DIR",
      "read every path under DIR, an unpacked image; nothing in it is run"},
     {"--format", OPTION_CHOICE, AT(format), ALL, "text|json|shell",

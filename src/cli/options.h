@@ -4,7 +4,7 @@
 #include "base/error.h"
 #include "base/str.h"
 
-enum command_id { COMMAND_CHECK, COMMAND_EXPLAIN, COMMAND_RULES, COMMAND_NONE };
+enum command_id { COMMAND_CHECK, COMMAND_EXPLAIN, COMMAND_SCAN, COMMAND_RULES, COMMAND_NONE };
 enum format { FORMAT_TEXT, FORMAT_JSON, FORMAT_SHELL };
 enum color { COLOR_AUTO, COLOR_ALWAYS, COLOR_NEVER };
 enum fail_on { FAIL_ON_ERROR, FAIL_ON_WARNING, FAIL_ON_NEVER };

@@ -48,7 +48,9 @@ static const struct diagnosis *diagnose_under(struct verifier *verifier, const s
     const char *key = edit_commands(verifier->arena, verifier->env, env);
     const struct diagnosis *diagnosis =
         *key ? map_get(&verifier->diagnoses, key) : verifier->before;
-    if (diagnosis || verifier->diagnoses.count >= MOST_TRIALS)
+    if (diagnosis ||
+        verifier->diagnoses.count >=
+            (verifier->analysis->most_trials ? verifier->analysis->most_trials : MOST_TRIALS))
         return diagnosis;
     struct arena *scratch = arena_new();
     diagnosis =

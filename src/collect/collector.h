@@ -14,6 +14,6 @@ struct collector {
     struct ld_system *loader;
     bool trial;                /* only the presence of findings matters, not their details */
     struct map *owners_sought; /* by path, in this run */
-    struct prober *prober;
+    struct runner *runner;
     struct map *device_code; /* what was read of each file, by its serial */
 };

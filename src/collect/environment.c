@@ -154,12 +154,14 @@ void collect_environment(const struct collector *c) {
             vec_push(c->arena, &unknown, *name);
     table_each (variable, c->tables, "env_variables") {
         const char *name = record_text(*variable, "name"), *value = env_get(c->env, name);
+        bool names_paths =
+            strings_contain(STRINGS("search", "files", "root"), record_text(*variable, "role"));
         if (value)
             FACT_ADD(c->facts, variable, .name = name, .value = value);
-        if (value && *value && !str_equal(record_text(*variable, "role"), "setting"))
+        if (value && *value && names_paths)
             collect_entries(c, *variable, value);
         vec_each (other, &unknown)
-            if (nearly_named(c->arena, *other, name))
+            if (!record_flag(*variable, "common_name") && nearly_named(c->arena, *other, name))
                 collect_near_miss(c, *variable, *other);
     }
     facts_cover(c->facts, SOURCE_environment);

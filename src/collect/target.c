@@ -138,12 +138,6 @@ static void model(struct attempt *attempt, const struct ld_profile *profile, con
     }
     note_limits(attempt);
     record_verdict(attempt);
-    if (str_equal(attempt->target->verdict, "loads"))
-        open_later_libraries(&attempt->scope);
-    else
-        collect_causes(&attempt->scope);
-    collect_posing_links(&attempt->scope);
-    collect_process(&attempt->scope);
 }
 
 static bool is_link_input(const struct elf_file *file, const char *path) {
@@ -151,8 +145,8 @@ static bool is_link_input(const struct elf_file *file, const char *path) {
     return linkable && !str_ends(path, ".so") && !str_contains(path_base(path), ".so.");
 }
 
-struct scope collect_target(const struct collector *c, const char *path,
-                            const struct hosting *hosting) {
+static struct attempt attempt_target(const struct collector *c, const char *path,
+                                     const struct hosting *hosting) {
     struct attempt attempt = {.collector = c,
                               .target = FACT_ADD(c->facts, target, .scope = path, .role = "library",
                                                  .verdict = "unknown", .host = hosting->host),
@@ -161,11 +155,11 @@ struct scope collect_target(const struct collector *c, const char *path,
     const struct elf_file *file = elf_open(c->loader->files, path);
     if (!file) {
         give_up(&attempt, "it could not be opened");
-        return attempt.scope;
+        return attempt;
     }
     if (is_link_input(file, path) && !hosting->host) {
         attempt.target->role = "object";
-        return attempt.scope;
+        return attempt;
     }
     bool executed = !hosting->host && !hosting->after.count && elf_is_program(file, path);
     if (executed)
@@ -182,5 +176,25 @@ struct scope collect_target(const struct collector *c, const char *path,
         give_up(&attempt, profile->unmodelled);
     else if (profile)
         model(&attempt, profile, program, executed ? NULL : hosting);
-    return attempt.scope;
+    return attempt;
+}
+
+struct modelled target_model(const struct collector *c, const char *path,
+                             const struct hosting *hosting) {
+    struct attempt attempt = attempt_target(c, path, hosting);
+    return (struct modelled){attempt.target, attempt.scope};
+}
+
+struct scope collect_target(const struct collector *c, const char *path,
+                            const struct hosting *hosting) {
+    struct modelled modelled = target_model(c, path, hosting);
+    if (!modelled.scope.process)
+        return modelled.scope;
+    if (str_equal(modelled.target->verdict, "loads"))
+        open_later_libraries(&modelled.scope);
+    else
+        collect_causes(&modelled.scope);
+    collect_posing_links(&modelled.scope);
+    collect_process(&modelled.scope);
+    return modelled.scope;
 }

@@ -69,6 +69,19 @@ const char *toolkit_version(const struct collector *c, const char *id, const cha
     return NULL;
 }
 
+const char *header_version(const struct collector *c, const char *id, const char *include_dir) {
+    table_each (source, c->tables, "toolkit_versions") {
+        const char *header = str_after(record_text(*source, "file"), "include/");
+        const char *path = header && str_equal(record_text(*source, "toolkit"), id)
+                               ? fs_first(c->fs, include_dir, STRINGS(header))
+                               : NULL;
+        const char *version = path ? version_in_file(c, *source, path) : NULL;
+        if (version)
+            return version;
+    }
+    return NULL;
+}
+
 static bool is_root(const struct survey *survey, const char *dir) {
     struct fs *fs = survey->collector->fs;
     const struct strings *markers = record_list(survey->layout, "markers");

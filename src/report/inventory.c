@@ -44,18 +44,29 @@ static void draw_target(struct page *page, const struct fact_target *target, boo
 
 static void draw_targets(struct page *page, const struct facts *facts) {
     size_t total = facts->of_kind[KIND_target].count, loading = 0;
+    struct map idle = {.arena = page->text.arena};
+    facts_each (failure, idle_failure, facts)
+        map_mark(&idle, failure->path);
     page_gap(page);
     facts_each (target, target, facts) {
         bool loads = str_equal(target->verdict, "loads");
         loading += loads;
-        if (total <= FEW_TARGETS || !loads)
+        if (total <= FEW_TARGETS || (!loads && !map_get(&idle, target->scope)))
             draw_target(page, target, total <= FEW_TARGETS);
     }
     if (total > FEW_TARGETS) {
         page_write(page, INK_BOLD,
                    str_format(page->text.arena, "%zu of %zu files load", loading, total));
+        if (idle.count)
+            page_write(
+                page, INK_PLAIN,
+                str_format(page->text.arena, "; %zu more need not load by themselves", idle.count));
         page_end_line(page);
     }
+}
+
+static const char *product_text(struct arena *arena, const char *name, const char *version) {
+    return name && version ? str_format(arena, "%s %s", name, version) : name;
 }
 
 static void draw_toolkits(struct page *page, const struct facts *facts) {
@@ -68,6 +79,32 @@ static void draw_toolkits(struct page *page, const struct facts *facts) {
                                               strings_join(arena, &toolkit->selected_by, ", "))
                                  : "no");
     draw_section(page, "Toolkits", &grid);
+}
+
+static void draw_build(struct page *page, const struct facts *facts) {
+    struct arena *arena = page->text.arena;
+    struct grid tools = {.width = 3}, headers = {.width = 3}, files = {.width = 2};
+    GRID_ROW(arena, &tools, "for", "is", "path");
+    facts_each (compiler, compiler, facts)
+        GRID_ROW(arena, &tools, compiler->role,
+                 product_text(arena, compiler->family, compiler->version),
+                 compiler->variable && compiler->path
+                     ? str_format(arena, "%s (%s)", compiler->path, compiler->variable)
+                     : compiler->path);
+    facts_each (part, mpi, facts)
+        GRID_ROW(arena, &tools, str_format(arena, "MPI %s", part->role),
+                 product_text(arena, part->family, part->version), part->path);
+    draw_section(page, "Compilers", &tools);
+    GRID_ROW(arena, &headers, "name", "first copy", "by");
+    facts_each (copy, header_copy, facts)
+        if (copy->wins)
+            GRID_ROW(arena, &headers, product_text(arena, copy->product, copy->version), copy->path,
+                     copy->route);
+    draw_section(page, "Headers", &headers);
+    GRID_ROW(arena, &files, "kind", "path");
+    facts_each (file, build_file, facts)
+        GRID_ROW(arena, &files, file->form, file->path);
+    draw_section(page, "Build files", &files);
 }
 
 static void draw_device_code(struct page *page, const struct facts *facts) {
@@ -177,6 +214,7 @@ void inventory_draw(struct page *page, const struct facts *facts) {
     draw_targets(page, facts);
     draw_device_code(page, facts);
     draw_toolkits(page, facts);
+    draw_build(page, facts);
     draw_gpus(page, facts);
     draw_runtimes(page, facts);
 }

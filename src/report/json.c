@@ -122,6 +122,12 @@ const char *report_json(struct arena *arena, const struct report *report) {
         add_finding(arena, finding, add_object(findings, NULL));
     add_targets(arena, report->facts, root);
     add_facts(arena, &report->facts->of_kind[KIND_toolkit], add_array(root, "toolkits"));
+    add_facts(arena, &report->facts->of_kind[KIND_compiler], add_array(root, "compilers"));
+    add_facts(arena, &report->facts->of_kind[KIND_header_copy], add_array(root, "headers"));
+    add_facts(arena, &report->facts->of_kind[KIND_mpi], add_array(root, "mpi"));
+    add_facts(arena, &report->facts->of_kind[KIND_mpi_gpu_support],
+              add_array(root, "mpi_gpu_support"));
+    add_facts(arena, &report->facts->of_kind[KIND_build_file], add_array(root, "build_files"));
     add_facts(arena, &report->facts->of_kind[KIND_gpu], add_array(root, "devices"));
     add_runtimes(arena, report->facts, add_array(root, "runtimes"));
 

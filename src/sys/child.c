@@ -15,7 +15,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { CHANNEL, OUTPUT, PIPES, CHANNEL_DESCRIPTOR = 3, OUTPUT_KEPT = 2048, TICK_MS = 100 };
+enum { CHANNEL, OUTPUT, PIPES, CHANNEL_DESCRIPTOR = 3, OUTPUT_KEPT = 256 << 10, TICK_MS = 100 };
 /* A wedged driver leaves children that no signal ends, so even the wait after a kill is bounded. */
 static const double PATIENCE_AFTER_KILL = 0.5, SILENT_SECONDS = 0.5;
 

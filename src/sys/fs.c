@@ -203,22 +203,53 @@ bool fs_mounted_noexec(struct fs *fs, const char *path) {
     return mount->f_flag & ST_NOEXEC;
 }
 
-const struct strings *fs_list(struct fs *fs, const char *dir) {
-    struct strings *names = map_get(&fs->listings, dir);
-    if (names)
-        return names;
-    names = ARENA_NEW(fs->arena, struct strings);
+struct listing {
+    struct fs_entries entries;
+    struct strings names;
+};
+
+static int by_name(const void *a, const void *b) {
+    return strcmp(((const struct fs_entry *)a)->name, ((const struct fs_entry *)b)->name);
+}
+
+static struct fs_entry describe_entry(struct fs *fs, DIR *stream, const struct dirent *entry) {
+    struct stat seen = {.st_mode = DTTOIF(entry->d_type)};
+    if (entry->d_type == DT_UNKNOWN)
+        fstatat(dirfd(stream), entry->d_name, &seen, AT_SYMLINK_NOFOLLOW);
+    return (struct fs_entry){str_copy(fs->arena, entry->d_name),
+                             S_ISREG(seen.st_mode)   ? FS_FILE
+                             : S_ISDIR(seen.st_mode) ? FS_DIRECTORY
+                             : S_ISLNK(seen.st_mode) ? FS_LINK
+                                                     : FS_OTHER};
+}
+
+static const struct listing *list(struct fs *fs, const char *dir) {
+    struct listing *listing = map_get(&fs->listings, dir);
+    if (listing)
+        return listing;
+    listing = ARENA_NEW(fs->arena, struct listing);
     const char *outer = outer_path(fs, dir);
     DIR *stream = outer ? opendir(outer) : NULL;
+    listing->entries.error = stream ? 0 : errno;
     if (stream) {
         for (const struct dirent *entry; (entry = readdir(stream));)
             if (!str_equal(entry->d_name, ".") && !str_equal(entry->d_name, ".."))
-                vec_push(fs->arena, names, str_copy(fs->arena, entry->d_name));
+                vec_push(fs->arena, &listing->entries, describe_entry(fs, stream, entry));
         closedir(stream);
     }
-    strings_sort(names);
-    map_put(&fs->listings, dir, names);
-    return names;
+    vec_sort(&listing->entries, by_name);
+    vec_each (entry, &listing->entries)
+        vec_push(fs->arena, &listing->names, entry->name);
+    map_put(&fs->listings, dir, listing);
+    return listing;
+}
+
+const struct strings *fs_list(struct fs *fs, const char *dir) {
+    return &list(fs, dir)->names;
+}
+
+const struct fs_entries *fs_entries(struct fs *fs, const char *dir) {
+    return &list(fs, dir)->entries;
 }
 
 struct strings fs_glob(struct fs *fs, const char *dir, const char *pattern) {
@@ -243,6 +274,15 @@ struct strings fs_glob(struct fs *fs, const char *dir, const char *pattern) {
             vec_push(fs->arena, &existing, *path);
     versions_sort(&existing);
     return existing;
+}
+
+const char *fs_first(struct fs *fs, const char *dir, const struct strings *patterns) {
+    for (size_t i = 0; dir && i < patterns->count; i++) {
+        struct strings found = fs_glob(fs, dir, patterns->items[i]);
+        if (found.count)
+            return found.items[0];
+    }
+    return NULL;
 }
 
 const char *fs_which(struct fs *fs, const char *path_list, const char *name) {

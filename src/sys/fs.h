@@ -51,8 +51,21 @@ bool fs_mounted_noexec(struct fs *fs, const char *path);
 
 /* The sorted names in a directory; none when it cannot be read. */
 const struct strings *fs_list(struct fs *fs, const char *dir);
+/* The same with the type of each, links not followed, which mostly costs no further look-up. */
+struct fs_entry {
+    const char *name;
+    enum { FS_FILE, FS_DIRECTORY, FS_LINK, FS_OTHER } type;
+};
+struct fs_entries {
+    struct fs_entry *items;
+    size_t count, capacity;
+    int error; /* errno, or 0 */
+};
+const struct fs_entries *fs_entries(struct fs *fs, const char *dir);
 /* The existing paths that match a wildcard pattern under `dir`, which is taken literally. */
 struct strings fs_glob(struct fs *fs, const char *dir, const char *pattern);
+/* The first path that matches one of the patterns, or NULL. Without a `dir` there is none. */
+const char *fs_first(struct fs *fs, const char *dir, const struct strings *patterns);
 /* The first program called `name` in a PATH-like list, or NULL. A name with a slash is itself. */
 const char *fs_which(struct fs *fs, const char *path_list, const char *name);
 

@@ -1,21 +1,11 @@
 #include "collect/gpu/packages.h"
 
 #include "base/version.h"
-
-static const char *defined_value(struct arena *arena, const char *header, const char *macro) {
-    struct strings lines = str_words(arena, header, "\n");
-    vec_each (line, &lines) {
-        struct strings words = str_words(arena, *line, "# \t");
-        if (strchr(*line, '#') && words.count >= 2 && str_equal(words.items[0], "define") &&
-            str_equal(words.items[1], macro))
-            return words.count > 2 ? words.items[2] : "";
-    }
-    return NULL;
-}
+#include "collect/macros.h"
 
 static const char *kokkos_version(struct arena *arena, const char *header) {
     int64_t packed;
-    if (!str_to_number(defined_value(arena, header, "KOKKOS_VERSION"), &packed))
+    if (!str_to_number(macro_find(arena, header, "KOKKOS_VERSION").value, &packed))
         return NULL;
     return str_format(arena, "%jd.%jd", (intmax_t)packed / 10000, (intmax_t)packed / 100 % 100);
 }
@@ -48,8 +38,7 @@ static void examine_kokkos(const struct collector *c, const char *prefix,
         for (size_t i = 0; header && i < COUNT_OF(spellings); i++) {
             const char *option =
                 spellings[i] ? str_format(c->arena, "KOKKOS_ARCH_%s", spellings[i]) : NULL;
-            if (!option || !str_contains(header, option) ||
-                !defined_value(c->arena, header, option))
+            if (!option || !macro_find(c->arena, header, option).value)
                 continue;
             judge_kokkos(c,
                          (struct fact_kokkos_build){.config = fs_tidy(c->fs, configs.items[0]),

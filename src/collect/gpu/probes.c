@@ -1,13 +1,8 @@
 #include "collect/gpu/probes.h"
 
+#include "collect/runner.h"
 #include "probe-host/protocol.h"
-#include "sys/child.h"
 #include "sys/self.h"
-
-struct run {
-    struct child child;
-    double seconds; /* that it was given */
-};
 
 /* The complete message after `previous`, or the first one, or NULL. */
 static const char *next_message(const struct child *child, const char *previous) {
@@ -105,7 +100,7 @@ static const char *read_ending(const struct collector *c, const struct probe_req
     if (child->end == CHILD_UNSTARTED)
         return str_format(c->arena, "%s cannot be started: %s", child->argv.items[0],
                           strerror(child->status));
-    if (child->end == CHILD_TIMED_OUT && run->seconds < c->prober->timeout)
+    if (child->end == CHILD_TIMED_OUT && run->seconds < c->runner->timeout)
         return "the time limit was used up";
     if (!call)
         return str_format(c->arena, "no program starts in this environment: %s",
@@ -125,7 +120,7 @@ static const char *read_ending(const struct collector *c, const struct probe_req
 
 static const struct env *probe_environment(const struct collector *c,
                                            const struct probe_request *request) {
-    struct arena *arena = c->prober->arena;
+    struct arena *arena = c->arena;
     /* The loader's trace would pass for a flood. */
     if (request->library)
         return env_with(arena, c->env, "LD_DEBUG", NULL);
@@ -134,21 +129,8 @@ static const struct env *probe_environment(const struct collector *c,
     return env_with(arena, env, "HWLOC_FSROOT", fs_sysroot(c->fs));
 }
 
-/* The request, with every variable that its runtime or the loader reads. */
-static const char *run_key(const struct collector *c, const struct probe_request *request) {
-    struct buffer key = {.arena = c->arena};
-    buffer_add(&key, request->runtime);
-    table_each (row, c->tables, "env_variables") {
-        const char *name = record_text(*row, "name"), *value = env_get(c->env, name);
-        if (request->library && value && record_flag(*row, "steers_runtimes"))
-            buffer_format(&key, " %s=%zu:%s", name, strlen(value), value);
-    }
-    buffer_add(&key, request->library ? request->library : "");
-    return buffer_text(&key);
-}
-
 static struct child describe_child(const struct collector *c, const struct probe_request *request) {
-    struct arena *arena = c->prober->arena;
+    struct arena *arena = c->arena;
     const char *home = self_directory(arena);
     struct child child = {
         .env = probe_environment(c, request), .is_done = is_done, .activity = activity};
@@ -159,46 +141,31 @@ static struct child describe_child(const struct collector *c, const struct probe
     return child;
 }
 
+/* hwloc is our own dependency, so it may read an image. */
 static const char *reason_not_to_run(const struct collector *c,
                                      const struct probe_request *request) {
-    if (!c->prober->enabled)
-        return "--no-probes";
-    return request->library && fs_sysroot(c->fs) ? "nothing under --sysroot is run" : NULL;
+    return request->library || !c->runner->enabled ? runner_refusal(c) : NULL;
 }
 
-static void run_new_ones(const struct collector *c, const struct probe_request *requests,
-                         size_t count) {
-    struct prober *prober = c->prober;
-    VEC(struct child) children = {0};
-    struct strings keys = {0};
-    double seconds = prober->timeout - prober->spent, begun = self_seconds();
-    for (const struct probe_request *request = requests; request < requests + count; request++) {
-        if (seconds <= 0 || reason_not_to_run(c, request) ||
-            map_get(&prober->runs, run_key(c, request)))
-            continue;
-        vec_push(c->arena, &children, describe_child(c, request));
-        vec_push(c->arena, &keys, run_key(c, request));
-    }
-    if (!children.count)
-        return;
-    children_run(prober->arena, children.items, children.count, seconds);
-    prober->spent += self_seconds() - begun;
-    for (size_t i = 0; i < children.count; i++)
-        map_put(&prober->runs, keys.items[i],
-                arena_copy(prober->arena, &(struct run){children.items[i], seconds},
-                           sizeof(struct run)));
+static const struct run *ask(const struct collector *c, const struct probe_request *request) {
+    struct child child = describe_child(c, request);
+    return runner_ask(c,
+                      str_format(c->arena, "%s %s%s", request->runtime, child.argv.items[2],
+                                 request->library ? runner_key(c, "steers_runtimes") : ""),
+                      &child);
 }
 
 void probes_run(const struct collector *c, struct probe_request *requests, size_t count) {
-    run_new_ones(c, requests, count);
+    const struct run **runs = arena_array(c->arena, count, sizeof *runs);
+    for (size_t i = 0; i < count; i++)
+        runs[i] = reason_not_to_run(c, &requests[i]) ? NULL : ask(c, &requests[i]);
+    runner_wait(c);
     facts_cover(c->facts, SOURCE_probes);
     for (struct probe_request *request = requests; request < requests + count; request++) {
-        const struct run *run = map_get(&c->prober->runs, run_key(c, request));
-        const char *why = reason_not_to_run(c, request);
+        const struct run *run = runs[request - requests];
         if (run)
             read_facts(c, request->runtime, &run->child);
-        if (!why)
-            why = run ? read_ending(c, request, run) : "the time limit was used up";
+        const char *why = run ? read_ending(c, request, run) : reason_not_to_run(c, request);
         request->answered = !why;
         if (why)
             facts_gap(c->facts, SOURCE_probes,

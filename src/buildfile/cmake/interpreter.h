@@ -1,0 +1,72 @@
+/* What the parts of the interpreter share. Private to this directory. */
+#pragma once
+
+#include "buildfile/cmake/cmake.h"
+
+/* Stands for text that cannot be known, alone or inside a value. */
+#define CMAKE_UNKNOWN "\x01"
+
+enum cmake_truth { CMAKE_NO, CMAKE_YES, CMAKE_MAYBE };
+
+struct cmake_change {
+    const char *name, *value; /* NULL for unset */
+};
+
+struct cmake_changes {
+    struct cmake_change *items;
+    size_t count, capacity;
+};
+
+/* A function call or a doubtful branch: its changes to variables are undone when it ends. */
+struct cmake_frame {
+    struct cmake_frame *outer;
+    bool is_call;
+    struct cmake_changes before, for_caller;
+};
+
+static inline bool cmake_known(const char *value) {
+    return value && !strchr(value, *CMAKE_UNKNOWN);
+}
+
+/* variables.c. A variable that nothing has set is unknown, unless it is one that only the file
+ * itself would set. NULL when it is surely unset. */
+const char *cmake_get(const struct cmake *cmake, const char *name);
+void cmake_set(struct cmake *cmake, const char *name, const char *value);
+void cmake_enter(struct cmake *cmake, struct cmake_frame *frame);
+/* Undoes the frame's changes and returns them. */
+struct cmake_changes cmake_leave(struct cmake *cmake);
+/* Expands variables and escapes, and splits unquoted arguments at semicolons. */
+struct cmake_arguments cmake_expand(struct cmake *cmake, const struct cmake_command *command);
+/* Counts work against the limits. False once one is passed. */
+bool cmake_spend(struct cmake *cmake, struct site site, size_t bytes);
+
+/* condition.c */
+enum cmake_truth cmake_decide(struct cmake *cmake, const struct cmake_arguments *arguments);
+
+/* One command as it is run. */
+struct cmake_call {
+    struct cmake *cmake;
+    const char *name;
+    struct strings words;
+    struct site site;
+};
+
+/* An empty string past the last word. */
+const char *cmake_word(const struct cmake_call *call, size_t position);
+/* The words from `first` up to one of the space-separated `stops`, as a CMake list. */
+const char *cmake_list_from(const struct cmake_call *call, size_t first, const char *stops);
+
+/* Each returns whether the command is one of its own. */
+bool cmake_run_value_command(const struct cmake_call *call);
+bool cmake_run_target_command(const struct cmake_call *call);
+bool cmake_run_package_command(const struct cmake_call *call);
+
+/* targets.c. Records the absolute paths in a list, if a package is being read. */
+void cmake_use(const struct cmake_call *call, enum cmake_role role, const char *holder,
+               const char *list);
+/* What it means for the consumer that a package sets this variable. */
+void cmake_note_variable(const struct cmake_call *call, const char *name, const char *value);
+enum cmake_truth cmake_has_target(const struct cmake *cmake, const char *name);
+
+/* flow.c */
+void cmake_include(struct cmake *cmake, const char *path);

@@ -1,0 +1,7 @@
+/* The question that `check` asks, which `snapshot` asks too. */
+#pragma once
+
+#include "cli/analysis.h"
+
+/* False after recording a problem. Without `with_project`, no build files are looked for. */
+bool check_prepare(struct invocation *invocation, bool with_project, struct analysis *analysis);

@@ -1,0 +1,258 @@
+/* Loads each ELF file of a tree in its proper host, and tells faults from files that were never
+ * meant to load alone. */
+#include "collect/causes/causes.h"
+#include "collect/conflicts.h"
+#include "collect/packages/dead_path.h"
+#include "collect/packages/scan.h"
+#include "collect/python.h"
+#include "collect/target.h"
+#include "elf/identify.h"
+#include "sys/progress.h"
+
+enum { MOST_EXPLAINED = 50 };
+
+struct binary {
+    const char *path;
+    const struct elf_file *file;
+    struct fact_target target;
+    const char *cause; /* what files that fail alike have in common; NULL when nothing is wrong */
+    const char *excuse, *lacks; /* as in idle_failure */
+    bool lacks_own_backend;     /* it alone needs what is missing, and no release of that is here */
+    bool is_entry;              /* a program or a Python extension, which nothing else loads */
+};
+
+struct scan {
+    const struct collector *collector;
+    VEC(struct binary) binaries;
+    struct map loaded;  /* the serials of files that some process holds without fault */
+    struct map names;   /* of the tree's libraries */
+    struct map working; /* the Python packages with an extension that loads */
+};
+
+static const char *serial_of(struct arena *arena, const struct elf_file *file) {
+    return str_format(arena, "%zu", file->serial);
+}
+
+/* The top directory of the Python package that a file is in, or NULL. */
+static const char *package_of(struct arena *arena, const char *path) {
+    const char *site = python_site_of(arena, path),
+               *end = site ? strchr(path + strlen(site) + 1, '/') : NULL;
+    return end ? str_slice(arena, path, (size_t)(end - path)) : NULL;
+}
+
+static const struct record *optional_row(const struct collector *c, const char *name) {
+    return table_match(c->tables, "optional_libraries", "names", name);
+}
+
+/* Whether a file may lack that library on a machine where all works. */
+static bool may_lack(const struct scan *scan, const struct binary *binary, const char *name) {
+    const struct collector *c = scan->collector;
+    const struct record *row = optional_row(c, name);
+    if (record_flag(row, "from_the_host"))
+        return true;
+    if (binary->is_entry)
+        return row && (str_equal(binary->target.role, "program") ||
+                       strings_match(record_list(row, "extensions"), binary->path));
+    bool in_site = python_site_of(c->arena, binary->path) != NULL;
+    /* Its host has loaded that one before: a JVM, MKL's core, or a wheel's Python code. */
+    if (map_get(&scan->names, name))
+        return true;
+    /* Another release in its place is a mismatch, not a back end that was left out. */
+    if (in_site && map_get(&scan->names, library_stem(c->arena, name)))
+        return false;
+    const char *dir = path_base(path_dir(c->arena, binary->path));
+    return row || !strings_match(STRINGS("lib", "lib64", "*-linux-gnu"), dir);
+}
+
+static bool judge_missing(const struct scan *scan, struct binary *binary,
+                          const struct ld_load *load) {
+    const struct collector *c = scan->collector;
+    struct strings missing = {0};
+    bool excused = true;
+    binary->lacks_own_backend = true;
+    vec_each (object, &load->added) {
+        const char *name = (*object)->name;
+        if ((*object)->state != LD_MISSING || (*object)->optional)
+            continue;
+        strings_add_unique(c->arena, &missing, str_copy(c->arena, name));
+        excused &= may_lack(scan, binary, name);
+        binary->lacks_own_backend &= (*object)->requester == load->root &&
+                                     !map_get(&scan->names, library_stem(c->arena, name));
+    }
+    if (!missing.count)
+        return binary->lacks_own_backend = false;
+    strings_sort(&missing);
+    binary->cause = strings_join(c->arena, &missing, " ");
+    binary->lacks = missing.items[0];
+    binary->excuse = excused ? "optional" : NULL;
+    return true;
+}
+
+static void judge_failure(const struct scan *scan, struct binary *binary,
+                          const struct ld_load *load) {
+    const struct collector *c = scan->collector;
+    vec_each (object, &load->added)
+        if ((*object)->state == LD_REFUSED && !(*object)->optional)
+            binary->cause = str_copy(c->arena, (*object)->path);
+    if (binary->cause || judge_missing(scan, binary, load))
+        return;
+    vec_each (fault, &load->missing_versions) {
+        binary->cause = str_format(c->arena, "%s %s", fault->provider->path, fault->version->name);
+        binary->lacks =
+            str_format(c->arena, "%s of %s", fault->version->name, fault->version->file);
+        binary->excuse =
+            !binary->is_entry && optional_row(c, fault->version->file) ? "optional" : NULL;
+        return;
+    }
+    binary->cause = binary->path;
+    /* A sanitizer's runtime, for one, is meant to be there from the start. */
+    if (load->tls_overflows.count && !binary->is_entry) {
+        binary->excuse = "optional";
+        binary->lacks = "room for static thread-local data, when it is dlopened";
+    }
+    if (!load->unresolved.count || load->tls_overflows.count || load->version_assertions.count)
+        return;
+    /* A symbol with a version was promised by a library; one without may come from the host. */
+    const struct ld_unresolved *first = load->unresolved.items;
+    vec_each (unresolved, &load->unresolved)
+        first = unresolved->query.version && !first->query.version ? unresolved : first;
+    binary->lacks = str_copy(c->arena, first->query.name);
+    binary->cause = str_format(c->arena, "%s %s", first->object->path, binary->lacks);
+    if (!first->query.version && !binary->is_entry)
+        binary->excuse = "underlinked";
+}
+
+static void judge(struct scan *scan, struct binary *binary) {
+    struct collector aside = *scan->collector;
+    aside.arena = arena_new();
+    aside.facts = facts_new(aside.arena);
+    aside.trial = true;
+    struct modelled modelled = target_model(&aside, binary->path, &(struct hosting){0});
+    const struct ld_process *process = modelled.scope.process;
+    binary->target =
+        (struct fact_target){.scope = binary->path,
+                             .role = modelled.target->role,
+                             .verdict = modelled.target->verdict,
+                             .starts_lazily = modelled.target->starts_lazily,
+                             .glibc = modelled.target->glibc,
+                             .interpreter = modelled.target->interpreter,
+                             .host = str_copy(scan->collector->arena, modelled.target->host)};
+    binary->is_entry =
+        str_equal(binary->target.role, "program") ||
+        elf_exports(binary->file, str_format(aside.arena, "PyInit_%s",
+                                             str_until(aside.arena, path_base(binary->path), ".")));
+    if (process && str_equal(binary->target.verdict, "loads")) {
+        vec_each (object, &process->objects)
+            if ((*object)->state == LD_LOADED && (*object)->path)
+                map_mark(&scan->loaded, serial_of(aside.arena, (*object)->file));
+        const char *package = package_of(aside.arena, binary->path);
+        if (binary->is_entry && package)
+            map_mark(&scan->working, package);
+        if (binary->is_entry)
+            collect_conflicts(&modelled.scope, NULL);
+        facts_each (split, openmp_split, aside.facts)
+            binary->cause = str_copy(scan->collector->arena, split->object);
+    } else if (process) {
+        const struct ld_load *failed = modelled.scope.target;
+        for (size_t i = failed->number; i--;)
+            failed = process->loads.items[i]->fails ? process->loads.items[i] : failed;
+        judge_failure(scan, binary, failed);
+    } else if (str_equal(binary->target.verdict, "fails")) {
+        binary->cause = binary->file->interpreter ? binary->file->interpreter : binary->path;
+    }
+    arena_free(aside.arena);
+}
+
+static void audit_run_path(const struct collector *c, const struct binary *binary, bool fails) {
+    struct strings entries = str_words(
+        c->arena, binary->file->runpath ? binary->file->runpath : binary->file->rpath, ":");
+    vec_each (entry, &entries)
+        if (!strchr(*entry, '$') && path_is_dead(c, *entry) && (fails || path_packager(c, *entry)))
+            dead_path_add(
+                c, (struct fact_dead_path){.form = "runpath",
+                                           .file = binary->path,
+                                           .path = *entry,
+                                           .holder = binary->file->runpath ? "RUNPATH" : "RPATH",
+                                           .effect = fails ? "fatal" : "idle",
+                                           .scope = fails ? binary->path : NULL});
+}
+
+static void record(const struct scan *scan, struct binary *binary, struct map *examples) {
+    const struct collector *c = scan->collector;
+    bool fails = str_equal(binary->target.verdict, "fails");
+    if (fails && map_get(&scan->loaded, serial_of(c->arena, binary->file))) {
+        binary->target.verdict = "loads";
+        binary->target.starts_lazily = false;
+        vec_push(c->arena, &binary->target.assumptions,
+                 "it is loaded by another file of the tree, as it does not load alone");
+        binary->cause = binary->excuse = NULL;
+    }
+    const char *package = binary->lacks_own_backend ? package_of(c->arena, binary->path) : NULL;
+    if (binary->cause && package && map_get(&scan->working, package))
+        binary->excuse = "optional";
+    const char *example =
+        binary->cause && !binary->excuse ? map_get(examples, binary->cause) : NULL;
+    bool explained =
+        binary->cause && !binary->excuse && !example && examples->count < MOST_EXPLAINED;
+    if (explained) {
+        map_put(examples, binary->cause, binary->path);
+        struct scope scope = collect_target(c, binary->path, &(struct hosting){0});
+        if (!fails)
+            collect_conflicts(&scope, NULL);
+    } else {
+        facts_add(c->facts, KIND_target, &binary->target);
+    }
+    if (binary->excuse)
+        FACT_ADD(c->facts, idle_failure, .path = binary->path, .reason = binary->excuse,
+                 .lacks = binary->lacks);
+    else if (example)
+        FACT_ADD(c->facts, same_failure, .path = binary->path, .example = example);
+    else if (binary->cause && !explained)
+        facts_not_checked(c->facts, "why some files fail",
+                          "only the first 50 causes are explained");
+    audit_run_path(c, binary, explained && fails);
+}
+
+static bool is_for_this_loader(const struct collector *c, const struct elf_file *file,
+                               const char *path) {
+    bool runs_here = fs_sysroot(c->fs) || elf_machine(file) == c->loader->cpu.machine;
+    /* A library that is no ELF file is mostly a linker script, but may be a download that failed.
+     */
+    if (!elf_has_magic(file))
+        return str_contains(path_base(path), ".so") &&
+               bytes_start(file->head, "version https://git-lfs");
+    return runs_here && elf_is_native_format(file) && file->damage != DAMAGE_DEBUG_ONLY &&
+           (file->header.e_type == ET_DYN || file->header.e_type == ET_EXEC) &&
+           (!elf_is_program(file, path) || fs_stat(c->fs, path)->mode & 0111);
+}
+
+void scan_binaries(const struct collector *c, const struct strings *candidates) {
+    struct scan scan = {c, .loaded.arena = c->arena, .names.arena = c->arena,
+                        .working.arena = c->arena};
+    struct map seen = {.arena = c->arena}, examples = {.arena = c->arena};
+    struct progress progress =
+        progress_start(c->trial ? "trying a fix" : "scanning", candidates->count * 2);
+    vec_each (path, candidates) {
+        const struct elf_file *file = elf_open(c->loader->files, *path);
+        progress_step(&progress, 1);
+        if (!file)
+            facts_not_checked(c->facts, *path, "it cannot be read");
+        if (!file || !is_for_this_loader(c, file, *path) ||
+            !map_mark(&seen, serial_of(c->arena, file)))
+            continue;
+        vec_push(c->arena, &scan.binaries, (struct binary){.path = *path, .file = file});
+        map_mark(&scan.names, file->soname ? file->soname : path_base(*path));
+        map_mark(&scan.names, library_stem(c->arena, path_base(*path)));
+    }
+    vec_each (binary, &scan.binaries) {
+        judge(&scan, binary);
+        progress_step(&progress, candidates->count / scan.binaries.count);
+    }
+    /* Programs and extensions go first, as the examples that users know. */
+    for (int entries = 1; entries >= 0; entries--)
+        vec_each (binary, &scan.binaries)
+            if (binary->is_entry == entries)
+                record(&scan, binary, &examples);
+    progress_end(&progress);
+    facts_cover(c->facts, SOURCE_loader);
+}

@@ -1,0 +1,156 @@
+#include "collect/packages/cmake_audit.h"
+
+#include "collect/packages/dead_path.h"
+#include "collect/packages/wrapper.h"
+
+struct audit {
+    const struct collector *collector;
+    const struct cmake *cmake;
+    bool for_project;
+    bool links_known;  /* nothing that the project links is unknown */
+    struct map chains; /* to each target that the project links, directly or not */
+    struct map reported;
+};
+
+void report_flaws(const struct collector *c, const struct flaws *flaws) {
+    vec_each (flaw, flaws)
+        facts_not_checked(c->facts, site_text(c->arena, flaw->site), str_copy(c->arena, flaw->why));
+}
+
+struct cmake *cmake_prepare(const struct collector *c, struct arena *arena, const char *version) {
+    const char *program = fs_which(c->fs, env_get(c->env, "PATH"), "cmake");
+    const char *real = program ? fs_real(c->fs, program) : NULL;
+    struct cmake *cmake = ARENA_NEW(arena, struct cmake);
+    *cmake = (struct cmake){.arena = arena,
+                            .fs = c->fs,
+                            .env = c->env,
+                            .flaws = ARENA_NEW(arena, struct flaws),
+                            .version = version};
+    cmake->modules = fs_first(c->fs, real ? path_dir(arena, path_dir(arena, real)) : NULL,
+                              STRINGS("share/cmake*/Modules",
+                                      "lib/python*/site-packages/cmake/data/share/cmake*/Modules"));
+    cmake_start(cmake);
+    return cmake;
+}
+
+static void trace_links(struct audit *audit) {
+    struct arena *arena = audit->cmake->arena;
+    struct strings queue = {0};
+    vec_push(arena, &queue, "");
+    audit->links_known = map_get(&audit->cmake->links, "") != NULL;
+    for (size_t i = 0; i < queue.count; i++) {
+        const char *target = queue.items[i], *chain = map_get(&audit->chains, target);
+        const struct strings *links = map_get(&audit->cmake->links, target);
+        for (size_t link = 0; links && link < links->count; link++) {
+            const char *item = links->items[link];
+            audit->links_known &= *target || !strchr(item, '\x01');
+            if (map_get(&audit->chains, item))
+                continue;
+            map_put(&audit->chains, item,
+                    chain && strlen(chain) < 200 ? str_format(arena, "%s -> %s", chain, item)
+                                                 : item);
+            vec_push(arena, &queue, item);
+        }
+    }
+}
+
+/* Where the dead part of a path is first written, which may be a variable far from its use. */
+static struct site origin_site(const struct audit *audit, const struct cmake_use *use) {
+    struct site site = use->site;
+    for (const char *path = use->value; path_is_dead(audit->collector, path) && strlen(path) > 1;
+         path = path_dir(audit->cmake->arena, path)) {
+        const struct site *written = map_get(&audit->cmake->written, path);
+        site = written ? *written : site;
+    }
+    return site;
+}
+
+static const struct cmake_find *project_find(const struct audit *audit, const char *package) {
+    vec_each (find, &audit->cmake->finds)
+        if (str_equal(find->name, package))
+            return find;
+    return NULL;
+}
+
+static const char *effect_of(const struct audit *audit, const struct cmake_use *use) {
+    bool reached = use->role == CMAKE_NEEDED_FILE ||
+                   map_get(&audit->chains, use->role == CMAKE_RESULT ? use->value : use->holder);
+    if (!use->context.certain && !(audit->for_project && reached) &&
+        !path_packager(audit->collector, use->value))
+        return NULL;
+    if (audit->for_project && reached)
+        return use->context.certain ? "fatal" : "likely";
+    /* A variable's directory may reach the compiler, which passes over one that is missing. */
+    bool harmless = use->role == CMAKE_RESULT && str_contains(use->holder, "INCLUDE");
+    return !use->context.certain || harmless || (audit->for_project && audit->links_known)
+               ? "idle"
+               : "likely";
+}
+
+static void audit_path(struct audit *audit, const struct cmake_use *use) {
+    const struct collector *c = audit->collector;
+    const char *effect = path_is_dead(c, use->value) ? effect_of(audit, use) : NULL;
+    if (!effect ||
+        !map_mark(&audit->reported, str_format(audit->cmake->arena, "%s %s", effect, use->value)))
+        return;
+    struct site site = origin_site(audit, use);
+    const struct cmake_find *find = project_find(audit, use->context.package);
+    const char *provider =
+        str_equal(use->context.guard, use->holder)
+            ? record_text(table_match(c->tables, "cmake_packages", "targets", use->holder), "name")
+            : NULL;
+    provider = str_equal(provider, use->context.package) ? NULL : provider;
+    const char *chain = map_get(&audit->chains, use->holder);
+    dead_path_add(c, (struct fact_dead_path){
+                         .form = "cmake",
+                         .package = str_copy(c->arena, use->context.package),
+                         .file = str_copy(c->arena, site.file),
+                         .line = site.line,
+                         .path = str_copy(c->arena, use->value),
+                         .holder = str_copy(c->arena, use->holder),
+                         .effect = effect,
+                         .chain = str_contains(chain, "->") ? str_copy(c->arena, chain) : NULL,
+                         .guard = provider ? str_copy(c->arena, use->holder) : NULL,
+                         .guard_line = use->context.guard_line,
+                         .provider = provider,
+                         .found_at = find ? site_text(c->arena, find->site) : NULL});
+}
+
+static void audit_compiler(struct audit *audit, const struct cmake_use *use) {
+    const struct collector *c = audit->collector;
+    const char *bin =
+        audit->for_project ? NULL : path_join(c->arena, prefix_of(c->arena, use->site.file), "bin");
+    if (!use->context.certain || str_contains(use->value, "NOTFOUND") ||
+        compiler_present(c, use->value, bin) || !map_mark(&audit->reported, use->value))
+        return;
+    bool forced = strings_contain(&audit->cmake->launchers, use->value);
+    FACT_ADD(c->facts, absent_compiler, .form = "cmake",
+             .package = str_copy(c->arena, use->context.package),
+             .user = str_copy(c->arena, use->holder), .file = str_copy(c->arena, use->site.file),
+             .line = use->site.line, .compiler = str_copy(c->arena, use->value),
+             .effect = !forced              ? "idle"
+                       : audit->for_project ? "fatal"
+                                            : "likely",
+             .substitute = str_ends(use->holder, "_C_COMPILER")     ? compiler_substitute(c, "CC")
+                           : str_ends(use->holder, "_CXX_COMPILER") ? compiler_substitute(c, "CXX")
+                                                                    : NULL);
+}
+
+void cmake_audit(const struct collector *c, const struct cmake *cmake, bool for_project) {
+    struct audit audit = {c, cmake, for_project, .chains.arena = cmake->arena,
+                          .reported.arena = cmake->arena};
+    if (for_project)
+        trace_links(&audit);
+    vec_each (use, &cmake->uses)
+        (use->role == CMAKE_COMPILER ? audit_compiler : audit_path)(&audit, use);
+    report_flaws(c, cmake->flaws);
+    facts_cover(c->facts, SOURCE_packages);
+}
+
+void cmake_audit_package(const struct collector *c, const char *name, const char *config) {
+    struct arena *scratch = arena_new();
+    struct cmake *cmake = cmake_prepare(c, scratch, NULL);
+    cmake_read_package(cmake, name, config);
+    cmake_audit(c, cmake, false);
+    arena_free(scratch);
+}

@@ -1,0 +1,15 @@
+/* Turns what CMake packages hand to their consumer into facts about dead paths and compilers. */
+#pragma once
+
+#include "buildfile/cmake/cmake.h"
+#include "collect/collector.h"
+
+/* An interpreter for this environment. Its results and flaws live in `arena`. */
+struct cmake *cmake_prepare(const struct collector *collector, struct arena *arena,
+                            const char *version);
+/* With `for_project`, a project was followed, so it is known which targets are linked. */
+void cmake_audit(const struct collector *collector, const struct cmake *cmake, bool for_project);
+/* Audits one package by itself, for any consumer. */
+void cmake_audit_package(const struct collector *collector, const char *name, const char *config);
+/* Lists each as not checked. */
+void report_flaws(const struct collector *collector, const struct flaws *flaws);

@@ -1,0 +1,157 @@
+/* Bazel runs each action in an empty environment, so what compiles in the shell may not there. */
+#include "buildfile/bazelrc.h"
+#include "buildfile/words.h"
+#include "collect/project/parts.h"
+#include "collect/watched.h"
+
+enum { MOST_SEARCHED = 3000, DEEPEST = 6, LARGEST_SOURCE = 1 << 20 };
+
+struct workspace {
+    struct project *project;
+    const struct collector *collector;
+    struct bazelrc rc;
+    const char *sysroot;
+};
+
+static struct strings option_values(struct arena *arena, const struct bazel_line *line,
+                                    const struct strings *names) {
+    struct strings values = {0};
+    vec_each (name, names) {
+        struct strings more = words_values(arena, &line->options, *name);
+        strings_extend(arena, &values, &more);
+    }
+    return values;
+}
+
+static bool names_dir(const struct collector *c, const char *text, const char *dir) {
+    struct strings parts = str_words(c->arena, text, ":,");
+    vec_each (part, &parts)
+        if (strchr(*part, '/') && fs_same(c->fs, strchr(*part, '/'), dir))
+            return true;
+    return false;
+}
+
+/* The line that gives the directory to actions, by the variable or by a flag, or NULL. */
+static const char *forwarded_at(const struct workspace *workspace, const char *variable,
+                                const char *dir, bool *by_variable) {
+    const struct collector *c = workspace->collector;
+    const char *site = NULL, *assignment = str_format(c->arena, "%s=", variable);
+    vec_each (line, &workspace->rc.lines) {
+        struct strings settings =
+            option_values(c->arena, line, STRINGS("--action_env", "--host_action_env"));
+        struct strings flags = option_values(
+            c->arena, line,
+            STRINGS("--copt", "--cxxopt", "--conlyopt", "--linkopt", "--host_linkopt"));
+        vec_each (setting, &settings) {
+            if (str_equal(*setting, variable) ||
+                names_dir(c, str_after(*setting, assignment), dir)) {
+                *by_variable = true;
+                return site_text(c->arena, line->site);
+            }
+        }
+        vec_each (flag, &flags)
+            site = names_dir(c, *flag, dir) ? site_text(c->arena, line->site) : site;
+    }
+    return site;
+}
+
+static bool found_without_variables(const struct workspace *workspace, const char *header) {
+    const struct collector *c = workspace->collector;
+    each_of (dir, "/usr/include", "/usr/local/include")
+        if (fs_exists(c->fs, str_format(c->arena, "%s%s/%s", workspace->sysroot, dir, header)))
+            return true;
+    return false;
+}
+
+static const char *find_mention(const struct collector *c, const char *dir,
+                                const struct strings *needles, int depth, size_t *budget) {
+    const struct fs_entries *entries = fs_entries(c->fs, dir);
+    const char *site = NULL;
+    vec_each (entry, entries) {
+        bool is_source =
+            entry->type == FS_FILE &&
+            strings_match(STRINGS("*.c", "*.cc", "*.cpp", "*.cu", "*.h", "*.hpp"), entry->name);
+        if (site || !*budget || *entry->name == '.' ||
+            !(is_source || (entry->type == FS_DIRECTORY && depth < DEEPEST)))
+            continue;
+        --*budget;
+        const char *path = path_join(c->arena, dir, entry->name);
+        struct arena *scratch = arena_new();
+        const char *text = is_source && fs_stat(c->fs, path)->size <= LARGEST_SOURCE
+                               ? fs_read_text(c->fs, scratch, path)
+                               : NULL;
+        vec_each (needle, needles)
+            if (!site && str_contains(text, *needle))
+                site = site_text(c->arena,
+                                 (struct site){path, source_line(text, strstr(text, *needle))});
+        arena_free(scratch);
+        site = is_source ? site : find_mention(c, path, needles, depth + 1, budget);
+    }
+    return site;
+}
+
+static void add_variable(const struct workspace *workspace, struct fact_bazel_variable fact) {
+    fact.workspace = workspace->project->dir;
+    fact.rc = path_join(workspace->collector->arena, fact.workspace, ".bazelrc");
+    facts_add(workspace->collector->facts, KIND_bazel_variable, &fact);
+}
+
+static void examine_include_dir(const struct workspace *workspace, const char *variable,
+                                const char *dir) {
+    const struct collector *c = workspace->collector;
+    table_each (product, c->tables, "watched_headers") {
+        const char *header = watched_header_in(c, *product, dir);
+        if (!header)
+            continue;
+        bool by_variable = false;
+        struct fact_bazel_variable fact = {
+            .variable = variable,
+            .entry = dir,
+            .file = header,
+            .product = record_text(*product, "product"),
+            .forwarded_at = forwarded_at(workspace, variable, dir, &by_variable)};
+        fact.configures = record_flag(*product, "vendored") && str_equal(variable, "CPATH") &&
+                          (by_variable || !fact.forwarded_at);
+        if (!fact.forwarded_at && found_without_variables(workspace, header + strlen(dir) + 1))
+            continue;
+        size_t budget = MOST_SEARCHED;
+        if (!fact.forwarded_at)
+            fact.used_at = find_mention(c, workspace->project->dir,
+                                        record_list(*product, "included_as"), 0, &budget);
+        add_variable(workspace, fact);
+    }
+}
+
+/* Bazel builds tools such as protoc and then runs them, without LD_LIBRARY_PATH. */
+static void examine_cxx_library(const struct workspace *workspace) {
+    const struct collector *c = workspace->collector;
+    const char *library = toolchain_cxx_library_by_variable(workspace->project->toolchain);
+    bool by_variable = false;
+    const char *dir = library ? path_dir(c->arena, library) : NULL;
+    if (dir && !forwarded_at(workspace, "LD_LIBRARY_PATH", dir, &by_variable))
+        add_variable(workspace, (struct fact_bazel_variable){.variable = "LD_LIBRARY_PATH",
+                                                             .entry = dir,
+                                                             .file = library,
+                                                             .product = "libstdc++"});
+}
+
+void project_read_bazel(struct project *project) {
+    const struct collector *c = project->collector;
+    const char *home = env_get_nonempty(c->env, "HOME");
+    struct workspace workspace = {
+        project, c, {c->arena, c->fs, project->dir, &project->flaws, .files = {0}}, ""};
+    each_of (file, "/etc/bazel.bazelrc", path_join(c->arena, project->dir, ".bazelrc"),
+             home ? path_join(c->arena, home, ".bazelrc") : NULL)
+        bazelrc_read(&workspace.rc, file);
+    vec_each (line, &workspace.rc.lines) {
+        struct strings flags = option_values(c->arena, line, STRINGS("--copt", "--cxxopt"));
+        struct strings sysroots = words_values(c->arena, &flags, "--sysroot");
+        workspace.sysroot = sysroots.count ? sysroots.items[0] : workspace.sysroot;
+    }
+    each_of (variable, "CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH") {
+        struct strings entries = str_words(c->arena, env_get(c->env, variable), ":");
+        vec_each (entry, &entries)
+            examine_include_dir(&workspace, variable, path_trim(c->arena, *entry));
+    }
+    examine_cxx_library(&workspace);
+}

@@ -1,0 +1,143 @@
+/* A CMake cache keeps what the first configure found, whatever the environment has become. */
+#include "buildfile/words.h"
+#include "collect/packages/dead_path.h"
+#include "collect/project/parts.h"
+#include "collect/watched.h"
+
+struct cache {
+    struct project *project;
+    const struct collector *collector;
+    const char *path;
+};
+
+static void stale(const struct cache *cache, const struct setting *entry, const char *detail) {
+    FACT_ADD(cache->collector->facts, stale_cache_entry, .cache = cache->path, .line = entry->line,
+             .entry = entry->name, .value = entry->value, .detail = detail);
+}
+
+static const char *root_above(const struct collector *c, const char *path,
+                              const struct strings *markers) {
+    for (int up = 0; up < 6 && strlen(path) > 1 && !str_equal(path, "/usr");
+         up++, path = path_dir(c->arena, path))
+        if (fs_first(c->fs, path, markers))
+            return path;
+    return NULL;
+}
+
+/* Whether the value lies in another installation than the one which a variable now selects. */
+static const char *other_installation(const struct collector *c, const struct setting *entry) {
+    const char *name = str_lower(c->arena, entry->name), *real = fs_real(c->fs, entry->value);
+    facts_each (variable, root_variable, c->facts) {
+        const struct record *layout = table_lookup(c->tables, "toolkits", "id", variable->toolkit);
+        const char *current =
+            str_equal(variable->state, "ok") ? fs_real(c->fs, variable->value) : NULL;
+        bool concerns = str_equal(variable->toolkit, "conda") ||
+                        str_contains(name, variable->toolkit) ||
+                        (str_equal(variable->toolkit, "onednn") && str_contains(name, "dnnl"));
+        if (current && real && concerns && !path_within(real, current) &&
+            root_above(c, real, record_list(layout, "markers")))
+            return str_format(c->arena, "%s is now %s", variable->variable, variable->value);
+    }
+    return NULL;
+}
+
+static void examine_compiler(const struct cache *cache, const struct setting *entry,
+                             const char *variable) {
+    const struct collector *c = cache->collector;
+    struct strings named = words_of(c->arena, env_get(c->env, variable));
+    const char *now = named.count ? fs_which(c->fs, env_get(c->env, "PATH"), named.items[0]) : NULL;
+    const char *then = fs_which(c->fs, env_get(c->env, "PATH"), entry->value);
+    if (now && then && !fs_same(c->fs, now, then))
+        stale(cache, entry, str_format(c->arena, "%s is now %s", variable, now));
+    project_names_compiler(cache->project, variable, entry->value,
+                           (struct site){cache->path, entry->line});
+}
+
+static void look_for_shadow(const struct cache *cache, const struct setting *entry) {
+    const struct collector *c = cache->collector;
+    table_each (product, c->tables, "watched_headers") {
+        const char *winner =
+            record_flag(*product, "vendored") ? watched_header_in(c, *product, entry->value) : NULL;
+        /* A system directory may be there for any other library's sake. */
+        const char *library = record_text(*product, "library");
+        bool named_for_it =
+            !str_starts(entry->value, "/usr") || (library && strcasestr(entry->name, library));
+        if (!winner || !named_for_it || project_owns(cache->project, entry->value))
+            continue;
+        const struct strings *dirs = project_vendored_dirs(cache->project);
+        vec_each (dir, dirs) {
+            const char *own = watched_header_in(c, *product, *dir);
+            if (own && files_differ(c, winner, own))
+                FACT_ADD(c->facts, header_shadow, .product = record_text(*product, "product"),
+                         .winner = winner,
+                         .route = site_text(c->arena, (struct site){cache->path, entry->line}),
+                         .cache_entry = entry->name, .vendored = own,
+                         .reason = "the cache keeps the directory that the first configure found");
+        }
+    }
+}
+
+static void examine_entry(const struct cache *cache, const struct setting *entry) {
+    static const char *const compilers[][2] = {{"CMAKE_C_COMPILER", "CC"},
+                                               {"CMAKE_CXX_COMPILER", "CXX"},
+                                               {"CMAKE_CUDA_COMPILER", "CUDACXX"},
+                                               {"CMAKE_HIP_COMPILER", "HIPCXX"},
+                                               {"CMAKE_CUDA_HOST_COMPILER", "CUDAHOSTCXX"}};
+    const struct collector *c = cache->collector;
+    struct toolchain *toolchain = cache->project->toolchain;
+    for (size_t i = 0; i < COUNT_OF(compilers); i++)
+        if (str_equal(entry->name, compilers[i][0]))
+            examine_compiler(cache, entry, compilers[i][1]);
+    toolchain->build_names_nvcc_host |= str_ends(entry->name, "CUDA_HOST_COMPILER");
+    bool searched =
+        strings_match(STRINGS("*_COMPILER", "*_LIBRARY", "*_LIBRARY_RELEASE", "*_INCLUDE_DIR",
+                              "*_INC", "*_INCLUDE", "*_ROOT_DIR", "*_BIN_DIR", "*_NVCC_EXECUTABLE"),
+                      entry->name) ||
+        (str_ends(entry->name, "_DIR") && str_contains(entry->value, "/cmake"));
+    if (!searched || *entry->value != '/' || strchr(entry->value, ';') ||
+        str_contains(entry->name, "INSTALL") || str_equal(entry->type, "INTERNAL") ||
+        str_equal(entry->type, "STATIC") || project_owns(cache->project, entry->value))
+        return;
+    const char *other =
+        path_is_dead(c, entry->value) ? "it no longer exists" : other_installation(c, entry);
+    if (other)
+        stale(cache, entry, other);
+    look_for_shadow(cache, entry);
+}
+
+static void take_architectures(const struct cache *cache, const struct settings *entries) {
+    const struct collector *c = cache->collector;
+    struct toolchain *toolchain = cache->project->toolchain;
+    const char *nvcc = settings_value(entries, "CMAKE_CUDA_COMPILER");
+    bool same_nvcc =
+        !nvcc || (toolchain->nvcc && fs_same(c->fs, nvcc, toolchain->nvcc->fact->path));
+    each_of (name, "CMAKE_HIP_ARCHITECTURES", "AMDGPU_TARGETS", "GPU_TARGETS",
+             same_nvcc ? "CMAKE_CUDA_ARCHITECTURES" : NULL) {
+        const struct setting *entry = settings_find(entries, name);
+        if (entry)
+            architectures_add(
+                c->arena, &toolchain->from_build_files, entry->value, true,
+                (struct wanted_arch){.source = str_format(c->arena, "%s in %s:%jd", name,
+                                                          cache->path, (intmax_t)entry->line),
+                                     .demanded = true});
+    }
+}
+
+struct settings project_read_cache(struct project *project, const char *path) {
+    const struct collector *c = project->collector;
+    const struct cache cache = {project, c, path};
+    struct settings entries = settings_parse_cache(
+        c->arena, path, source_read(c->fs, c->arena, path, &project->flaws), &project->flaws);
+    const struct setting *source = settings_find(&entries, "CMAKE_HOME_DIRECTORY"),
+                         *home = settings_find(&entries, "CMAKE_CACHEFILE_DIR");
+    if (source && fs_is_dir(c->fs, source->value) &&
+        !fs_exists(c->fs, path_join(c->arena, project->dir, "CMakeLists.txt")))
+        project->source = source->value;
+    if (home && !fs_same(c->fs, home->value, path_dir(c->arena, path)))
+        stale(&cache, home, "the build directory was moved or copied");
+    vec_each (entry, &entries)
+        if (*entry->value)
+            examine_entry(&cache, entry);
+    take_architectures(&cache, &entries);
+    return entries;
+}

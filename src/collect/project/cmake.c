@@ -1,0 +1,85 @@
+/* A project's find_package calls, and the packages that they will find. */
+#include "base/version.h"
+#include "collect/project/parts.h"
+
+static bool is_fatal(const struct cmake_find *find) {
+    return find->required && find->context.certain;
+}
+
+static void check_spelling(const struct collector *c, const struct cmake *cmake,
+                           const struct cmake_find *find) {
+    const char *typed = str_without(c->arena, find->name, "_-");
+    if (find->config || find->has_module ||
+        table_lookup(c->tables, "cmake_packages", "name", find->name) ||
+        fs_first(c->fs, cmake->modules, STRINGS(str_format(c->arena, "Find%s.cmake", find->name))))
+        return;
+    table_each (row, c->tables, "cmake_packages") {
+        enum { LONG_NAME = 8 };
+        const char *name = record_text(*row, "name");
+        /* A config file's name may be in lower case, so a package that has one is found in any. */
+        bool case_only = str_equal(str_lower(c->arena, find->name), str_lower(c->arena, name));
+        if (str_distance(typed, name) <= (strlen(name) >= LONG_NAME ? 1U : 0U) &&
+            (!case_only || record_flag(*row, "module")))
+            FACT_ADD(c->facts, misspelt_package, .file = str_copy(c->arena, find->site.file),
+                     .line = find->site.line, .name = str_copy(c->arena, find->name), .meant = name,
+                     .fatal = is_fatal(find));
+    }
+}
+
+static bool uses_toolkit_since(const struct collector *c, const char *id, const char *version) {
+    facts_each (toolkit, toolkit, c->facts)
+        if (toolkit->in_use && str_equal(toolkit->id, id) && toolkit->version &&
+            version_compare(toolkit->version, version) >= 0)
+            return true;
+    return false;
+}
+
+static void check_age(const struct project *project, const struct cmake_find *find) {
+    const struct collector *c = project->collector;
+    const struct record *row = table_lookup(c->tables, "cmake_packages", "name", find->name);
+    const struct compiler *cmake = project->toolchain->cmake;
+    const char *since = record_text(row, "since"), *toolkit = record_text(row, "with_toolkit");
+    if (since && compiler_answered(cmake) && cmake->fact->version && !find->own_module &&
+        !find->config && version_compare(cmake->fact->version, since) < 0 &&
+        (!toolkit || uses_toolkit_since(c, toolkit, record_text(row, "toolkit_since"))))
+        FACT_ADD(c->facts, old_cmake, .file = str_copy(c->arena, find->site.file),
+                 .line = find->site.line, .name = record_text(row, "name"),
+                 .cmake = cmake->fact->path, .version = cmake->fact->version, .since = since,
+                 .lacks = record_text(row, "lacks"), .fatal = is_fatal(find) && !toolkit);
+}
+
+void project_read_cmake(struct project *project, const struct settings *cache) {
+    const struct collector *c = project->collector;
+    const struct compiler *program = project->toolchain->cmake;
+    struct arena *scratch = arena_new();
+    struct cmake *cmake =
+        cmake_prepare(c, scratch, compiler_answered(program) ? program->fact->version : NULL);
+    cmake->follow_packages = true;
+    vec_each (entry, cache)
+        if (!str_equal(entry->type, "INTERNAL") && !str_ends(entry->value, "-NOTFOUND"))
+            cmake_define(cmake, entry->name, entry->value);
+    cmake_read_project(cmake, project->source);
+    vec_each (find, &cmake->finds) {
+        if (!find->context.package)
+            check_spelling(c, cmake, find);
+        check_age(project, find);
+    }
+    cmake_audit(c, cmake, true);
+    arena_free(scratch);
+}
+
+void collect_findable_packages(const struct collector *c) {
+    struct cmake *cmake = cmake_prepare(c, c->arena, NULL);
+    table_each (row, c->tables, "cmake_packages") {
+        const char *name = record_text(*row, "name");
+        bool steered = env_get_nonempty(c->env, "CMAKE_PREFIX_PATH") ||
+                       env_get_nonempty(c->env, "CONDA_PREFIX") ||
+                       env_get(c->env, str_format(c->arena, "%s_ROOT", name)) ||
+                       env_get(c->env, str_format(c->arena, "%s_DIR", name));
+        const char *config = steered && !record_flag(*row, "module")
+                                 ? cmake_locate(cmake, name, &(struct strings){0})
+                                 : NULL;
+        if (config && !path_within(config, "/usr"))
+            cmake_audit_package(c, name, config);
+    }
+}

@@ -1,0 +1,31 @@
+/* What the readers of one project share. */
+#pragma once
+
+#include "buildfile/settings.h"
+#include "collect/packages/cmake_audit.h"
+#include "collect/project/project.h"
+
+struct project {
+    const struct collector *collector;
+    struct toolchain *toolchain;
+    const char *dir, *source; /* as asked about; where its sources are */
+    struct flaws flaws;
+    bool has_commands;   /* so it is known how headers are searched */
+    struct map shadowed; /* the pairs of directories that were compared */
+    bool vendored_sought;
+    struct strings vendored; /* its own include directories with a watched header */
+};
+
+/* A compiler that only a build file names. It is listed as not checked unless it was asked. */
+void project_names_compiler(struct project *project, const char *variable, const char *compiler,
+                            struct site site);
+const struct strings *project_vendored_dirs(struct project *project);
+bool project_owns(const struct project *project, const char *path);
+
+struct settings project_read_cache(struct project *project, const char *path);
+void project_read_cmake(struct project *project, const struct settings *cache);
+void project_read_commands(struct project *project, const char *path);
+/* For a project without compile commands. */
+void project_guess_shadows(struct project *project);
+void project_read_depfiles(struct project *project, const char *build);
+void project_read_bazel(struct project *project);

@@ -1,0 +1,63 @@
+#include "collect/runner.h"
+
+#include "sys/self.h"
+
+const char *runner_refusal(const struct collector *c) {
+    return !c->runner->enabled ? "--no-probes"
+           : fs_sysroot(c->fs) ? "nothing under --sysroot is run"
+                               : NULL;
+}
+
+const char *runner_key(const struct collector *c, const char *column) {
+    struct buffer key = {.arena = c->arena};
+    table_each (row, c->tables, "env_variables") {
+        const char *name = record_text(*row, "name"), *value = env_get(c->env, name);
+        if (!value || !record_flag(*row, column))
+            continue;
+        /* Dropping an entry that does not exist changes no answer. */
+        bool searched = str_equal(record_text(*row, "role"), "search");
+        struct strings entries = str_split(c->arena, value, searched ? ":" : "");
+        vec_each (entry, &entries)
+            if (!searched || **entry != '/' || fs_exists(c->fs, *entry) || strpbrk(*entry, "$;"))
+                buffer_format(&key, " %s=%zu:%s", name, strlen(*entry), *entry);
+    }
+    return buffer_text(&key);
+}
+
+static struct strings copy_all(struct arena *arena, const struct strings *list) {
+    struct strings copy = {0};
+    vec_each (text, list)
+        vec_push(arena, &copy, str_copy(arena, *text));
+    return copy;
+}
+
+const struct run *runner_ask(const struct collector *c, const char *key,
+                             const struct child *child) {
+    struct runner *runner = c->runner;
+    struct run *run = map_get(&runner->runs, key);
+    if (!run) {
+        run = arena_copy(runner->arena, &(struct run){.child = *child}, sizeof *run);
+        run->child.argv = copy_all(runner->arena, &child->argv);
+        map_put(&runner->runs, key, run);
+        vec_push(runner->arena, &runner->waiting, run);
+    }
+    return run;
+}
+
+void runner_wait(const struct collector *c) {
+    struct runner *runner = c->runner;
+    double seconds = c->trial ? runner->timeout - runner->spent : runner->timeout,
+           begun = self_seconds();
+    VEC(struct child) children = {0};
+    vec_each (run, &runner->waiting) {
+        vec_push(c->arena, &children, (*run)->child);
+        (*run)->child.end = CHILD_TIMED_OUT;
+    }
+    if (children.count && seconds > 0) {
+        children_run(runner->arena, children.items, children.count, seconds);
+        runner->spent += self_seconds() - begun;
+        for (size_t i = 0; i < children.count; i++)
+            *runner->waiting.items[i] = (struct run){children.items[i], seconds};
+    }
+    runner->waiting.count = 0;
+}

@@ -1,0 +1,13 @@
+/* The MPI that the C wrapper belongs to. */
+#pragma once
+
+#include "collect/toolchain/parts.h"
+
+struct mpi_installation {
+    const char *family, *version, *root;
+    struct strings include_dirs, lib_dirs;
+    const char *library; /* the one that is linked, or NULL */
+};
+
+/* Whether it, and the UCX under it, take pointers to GPU memory. */
+void mpi_examine_gpu_support(const struct toolchain *toolchain, const struct mpi_installation *mpi);

@@ -1,0 +1,62 @@
+/* Intel's compiler, and the MKL that builds expect beside it. */
+#include "collect/toolchain/parts.h"
+
+void sycl_find(struct toolchain *toolchain) {
+    const char *root = toolchain_root(toolchain, "oneapi-compiler");
+    toolchain->sycl =
+        compiler_find(toolchain, "SYCL", NULL,
+                      STRINGS("icpx", fs_first(toolchain->collector->fs, root,
+                                               STRINGS("bin/icpx", "linux/bin/icpx"))));
+    compiler_describe(toolchain, toolchain->sycl, "c++", NULL);
+}
+
+/* Builds derive ONEAPI/mkl/VERSION from ONEAPI/compiler/VERSION. */
+static void look_for_mkl(const struct toolchain *toolchain) {
+    const struct collector *c = toolchain->collector;
+    const char *compiler = toolchain_root(toolchain, "oneapi-compiler"),
+               *mkl = toolchain_root(toolchain, "mkl");
+    const char *parent = compiler ? path_dir(c->arena, compiler) : NULL;
+    if (!parent || !mkl || !str_equal(path_base(parent), "compiler"))
+        return;
+    const char *beside = path_join(c->arena, path_dir(c->arena, parent), "mkl");
+    if (!fs_first(c->fs, beside, STRINGS("*/include/mkl.h")))
+        FACT_ADD(c->facts, mkl_apart, .compiler = compiler,
+                 .expected = path_join(c->arena, beside, path_base(compiler)), .mkl = mkl);
+}
+
+static void require_sycl(const struct toolchain *toolchain) {
+    const struct collector *c = toolchain->collector;
+    /* An open-source build of Intel's LLVM is a clang++. */
+    const struct compiler *compiler = toolchain->sycl ? toolchain->sycl : toolchain->cxx;
+    if (!compiler_answered(compiler)) {
+        toolchain_lacks(toolchain, "sycl",
+                        compiler ? "its compiler gave no answer" : "no icpx is on PATH");
+        return;
+    }
+    const struct run *run = compiler_ask(toolchain, &compiler->command,
+                                         STRINGS("-fsycl", "-###", "-x", "c++", "-c", "/dev/null"));
+    runner_wait(c);
+    struct strings errors = output_errors(c->arena, run_output(run));
+    if (errors.count || !run_ended(run) || run->child.status)
+        toolchain_lacks(toolchain, "sycl",
+                        str_format(c->arena, "%s does not take -fsycl%s", compiler->fact->path,
+                                   toolchain->sycl ? "" : ", and no icpx is on PATH"));
+    else if (!fs_first(c->fs, compiler_root(toolchain, compiler),
+                       STRINGS("lib/libsycl.so*", "lib64/libsycl.so*")))
+        toolchain_lacks(
+            toolchain, "sycl",
+            str_format(c->arena, "no libsycl is installed with %s", compiler->fact->path));
+}
+
+void sycl_examine(struct toolchain *toolchain) {
+    look_for_mkl(toolchain);
+    if (toolchain_requires(toolchain, "sycl"))
+        require_sycl(toolchain);
+    const char *clang =
+        toolchain->sycl && !compiler_answered(toolchain->sycl)
+            ? fs_first(toolchain->collector->fs, compiler_root(toolchain, toolchain->sycl),
+                       STRINGS("bin/compiler/clang", "bin-llvm/clang"))
+            : NULL;
+    if (clang)
+        toolchain_try_loading(toolchain, clang);
+}

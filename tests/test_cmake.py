@@ -1,0 +1,253 @@
+"""CMake projects and packages. The real cmake is the oracle."""
+
+import random
+
+import pytest
+
+from support import toolkits
+from support.toolkits import script, shell
+
+DEAD = "/home/conda/feedstock_root/build_artifacts/demo_1/_build_env/include"
+CONFIG = "prefix/lib/cmake/Demo/DemoConfig.cmake"
+TARGET = "add_library(Demo::demo INTERFACE IMPORTED)\n"
+USE = 'set_target_properties(Demo::demo PROPERTIES INTERFACE_INCLUDE_DIRECTORIES "${dir}")\n'
+GUARDED = f"""IF(NOT TARGET CUDA::cudart)
+ADD_LIBRARY(CUDA::cudart INTERFACE IMPORTED)
+SET_TARGET_PROPERTIES(CUDA::cudart PROPERTIES
+INTERFACE_INCLUDE_DIRECTORIES "{DEAD}")
+ENDIF()
+{TARGET}set_property(TARGET Demo::demo PROPERTY INTERFACE_LINK_LIBRARIES CUDA::cudart)
+"""
+
+
+def project(tree, finds="find_package(Demo REQUIRED)", links="Demo::demo"):
+    tree.text("src/app.c", "int main(void) { return 0; }\n")
+    tree.text(
+        "src/CMakeLists.txt",
+        f"cmake_minimum_required(VERSION 3.16)\nproject(app C)\n{finds}\n"
+        f"add_executable(app app.c)\ntarget_link_libraries(app {links})\n",
+    )
+    tree.setenv(CMAKE_PREFIX_PATH="%prefix")
+
+
+def configures(tree):
+    return not shell(
+        tree, "cmake -S src -B out -DCMAKE_C_COMPILER_WORKS=1 -DCMAKE_C_ABI_COMPILED=1"
+    ).returncode
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "set(dir DEAD)",
+        "# set(dir DEAD)\n#[=[\nset(dir DEAD) ]]\n]=]",
+        "set(on 1)\nif(on)\nelse()\nset(dir DEAD)\nendif()",
+        "if(WIN32 OR NOT UNIX)\nset(dir DEAD)\nelseif(APPLE)\nset(dir DEAD)\nendif()",
+        "if(EXISTS DEAD)\nset(dir DEAD)\nendif()",
+        "set(dir DEAD)\nif(NOT IS_DIRECTORY ${dir})\nset(dir /usr)\nendif()",
+        'set(dir DEAD)\nstring(REPLACE "DEAD" /usr dir "${dir}")',
+        "macro(choose d)\nset(dir ${d})\nendmacro()\nchoose(DEAD)",
+        "function(choose d)\nset(dir ${d})\nendfunction()\nchoose(DEAD)",
+        "function(choose)\nset(dir ${ARGN} PARENT_SCOPE)\nendfunction()\nCHOOSE(/usr DEAD)",
+        "foreach(d IN ITEMS /usr DEAD)\nlist(APPEND dir ${d})\nendforeach()",
+        "foreach(d /usr DEAD)\nlist(APPEND dir ${d})\nbreak()\nendforeach()",
+        'set(dir "$<$<BOOL:OFF>:/usr;DEAD;/usr>")',
+        "set(name dir)\nset(${name} [[DEAD]])",
+        'if("${CMAKE_VERSION}" VERSION_LESS 2.8)\nset(dir DEAD)\nendif()',
+    ],
+)
+def test_agrees_with_cmake_on_what_reaches_the_build(tree, code):
+    project(tree)
+    tree.text(CONFIG, f"set(dir /usr)\n{code.replace('DEAD', DEAD)}\n{TARGET}{USE}")
+    expected = [] if configures(tree) else ["package/cmake-path-breaks-build"]
+    assert tree.check("src").rules() == expected
+
+
+def condition(rng, depth=3):
+    if not depth or rng.random() < 0.3:
+        atoms = ["on", "off", "word", '"on"', "1", "0", "DEFINED on", "TARGET none", "EXISTS /usr", "no"]
+        tests = ['word STREQUAL "x"', "two LESS 10", "two VERSION_GREATER_EQUAL 2.0.0", '"x" IN_LIST list']
+        return rng.choice(["", "NOT "]) + rng.choice(atoms + tests + ['word MATCHES "^x"'])
+    left, right = condition(rng, depth - 1), condition(rng, depth - 1)
+    return rng.choice(
+        [f"{left} AND {right}", f"{left} OR {right}", f"NOT ({left})", f"({left}) AND ({right})"]
+    )
+
+
+def test_random_conditions_agree_with_cmake(tree):
+    rng = random.Random(6)
+    start = "cmake_policy(VERSION 3.16)\nset(on ON)\nset(off 0)\nset(word x)\nset(two 2)\nset(list a;x)\n"
+    for number in range(150):
+        text = f"{start}if({condition(rng)})\nset(P{number}_LIBRARY /dead/{number}.a)\nmessage({number})\nendif()\n"
+        tree.text(f"prefix/P{number}Config.cmake", text)
+    tree.text("all.cmake", "".join(f"include(prefix/P{number}Config.cmake)\n" for number in range(150)))
+    truth = shell(tree, "cmake -P all.cmake")
+    assert truth.returncode == 0, truth.stderr
+    said = [finding["message"].split()[3][1:] for finding in tree.report("scan", "prefix")["findings"]]
+    assert sorted(said) == sorted(truth.stderr.split()) and 30 < len(said) < 120
+
+
+def test_the_line_and_the_path_that_was_meant(tree):
+    tree.text("prefix/lib/libdemo.a")
+    use = 'set_property(TARGET Demo::demo PROPERTY INTERFACE_LINK_LIBRARIES "m;${root}/lib/libdemo.a")'
+    tree.text(CONFIG, f"{TARGET}set(root /builddir/demo)\n\n{use}\n")
+    tree.report("scan", "prefix").only(
+        "package/cmake-dead-path", "DemoConfig.cmake:2", f"meant: {tree.dir}/prefix/lib/libdemo.a"
+    )
+
+
+def test_a_guarded_target_depends_on_the_order_of_finds(tree):
+    tree.text(CONFIG, GUARDED)
+    tree.text(
+        "src/cmake/FindCUDAToolkit.cmake",
+        "if(NOT TARGET CUDA::cudart)\nadd_library(CUDA::cudart INTERFACE IMPORTED)\nendif()\n",
+    )
+    modules = "list(APPEND CMAKE_MODULE_PATH ${CMAKE_SOURCE_DIR}/cmake)\n"
+    project(tree, f"{modules}find_package(CUDAToolkit)\nfind_package(Demo)")
+    assert configures(tree) and not tree.check("src").rules()
+    project(tree, f"{modules}find_package(Demo)\nfind_package(CUDAToolkit)")
+    assert not configures(tree)
+    tree.check("src").only(
+        "package/cmake-path-breaks-build",
+        "DemoConfig.cmake:4",
+        "Demo::demo -> CUDA::cudart",
+        "put find_package(CUDAToolkit REQUIRED) before find_package(Demo)",
+    )
+    tree.report("scan", "prefix").only("package/cmake-dead-path", "if(NOT TARGET CUDA::cudart), line 1")
+
+
+def test_a_target_that_the_project_does_not_link(tree):
+    project(tree, links="m")
+    tree.text(CONFIG, f"set(dir {DEAD})\n{TARGET}{USE}")
+    assert configures(tree)
+    assert tree.check("src").rules("note", "warning", "error") == ["package/idle-dead-paths"]
+
+
+@pytest.mark.parametrize(
+    "respell",
+    [
+        lambda text: "\ufeff" + text.replace("\n", "\r\n"),
+        lambda text: text.replace("IF(", "if\t (  ").replace("ADD_LIBRARY(", "  Add_Library ("),
+        lambda text: text.rstrip() + " # no newline",
+    ],
+)
+def test_files_as_people_save_them(tree, respell):
+    project(tree)
+    tree.text(CONFIG, GUARDED)
+    clean = tree.check("src")["findings"]
+    tree.text(CONFIG, respell(GUARDED))
+    assert tree.check("src")["findings"] == clean != []
+
+
+def test_spaces_in_paths(tree):
+    project(tree)
+    tree.text("my prefix/include/demo.h")
+    code = 'get_filename_component(dir "${CMAKE_CURRENT_LIST_DIR}/../../../include" ABSOLUTE)\n'
+    tree.text(f"my {CONFIG}", f"{code}{TARGET}{USE}")
+    tree.setenv(CMAKE_PREFIX_PATH="%my prefix")
+    assert not tree.check("src").rules()
+    (tree.dir / "my prefix/include").rename(tree.dir / "gone")
+    tree.check("src").only("package/cmake-path-breaks-build", "my prefix/include")
+
+
+@pytest.mark.parametrize(
+    "code, line, why",
+    [
+        ('\nset(a "never closed)\n', 2, "quote"),
+        ("if(a)\n\nset(b)\n", 1, "never ended"),
+        ("set(a)\nendif()\n", 2, "no if()"),
+        ("@PACKAGE_INIT@\n", 1, "expected a command"),
+        ("macro(a)\na()\nendmacro()\na()\n", 2, "limit"),
+        ("set(a x)\nforeach(i " + "i " * 99 + ")\nset(a ${a}${a})\nendforeach()\n", 3, "limit"),
+    ],
+)
+def test_what_cannot_be_understood_is_listed_with_its_line(tree, code, line, why):
+    tree.text(CONFIG, code)
+    [entry] = tree.report("scan", "prefix")["not_checked"]
+    assert entry["what"].endswith(f"DemoConfig.cmake:{line}") and why in entry["why"]
+
+
+def test_cycles_end(tree):
+    project(tree, "find_package(Demo)\nadd_subdirectory(.)")
+    tree.text(
+        CONFIG,
+        f"include(${{CMAKE_CURRENT_LIST_FILE}})\nfind_dependency(Demo)\nset(dir {DEAD})\n{TARGET}{USE}",
+    )
+    tree.link("prefix/lib/loop", "..")
+    tree.link("prefix/lib/self.so", "self.so")
+    tree.check("src").only("package/cmake-path-breaks-build")
+    tree.report("scan", "prefix").only("package/cmake-dead-path")
+
+
+def test_a_recorded_compiler(tree):
+    project(tree)
+    recorded = f'{TARGET}SET(Demo_CXX_COMPILER "x86_64-conda-linux-gnu-c++")\n'
+    tree.text(CONFIG, recorded)
+    assert tree.check("src").rules("note", "warning", "error") == ["package/idle-absent-compiler"]
+    launch = 'function(go)\nset_property(GLOBAL PROPERTY RULE_LAUNCH_COMPILE "launch ${Demo_CXX_COMPILER}")\nendfunction()\ngo()'
+    tree.text(CONFIG, recorded + launch)
+    tree.check("src").only("package/compiler-breaks-build", "DemoConfig.cmake:2")
+    tree.report("scan", "prefix").only("package/cmake-absent-compiler")
+    script(tree, "prefix/bin/x86_64-conda-linux-gnu-c++", "")
+    assert not tree.report("scan", "prefix").rules()
+
+
+def test_gpu_packages_are_audited_without_a_project(tree):
+    tree.text("prefix/lib64/cmake/Kokkos/KokkosConfig.cmake", GUARDED)
+    tree.setenv(Kokkos_ROOT="%prefix")
+    tree.check().only("package/cmake-dead-path", "Kokkos")
+
+
+@pytest.mark.parametrize(
+    "call, rules",
+    [
+        ("CUDA_Toolkit REQUIRED", ["toolchain/misspelt-package"]),
+        ("CudaToolkit", ["toolchain/misspelt-optional-package"]),
+        ("CUDAToolkit", []),
+        ("HIP", []),
+        ("OpenMM", []),
+    ],
+)
+def test_misspelt_packages(tree, call, rules):
+    project(tree, f"find_package({call})")
+    assert tree.check("src").rules() == rules
+
+
+def test_an_old_cmake(tree):
+    script(tree, "bin/cmake", "echo cmake version 3.16.3")
+    toolkits.on_path(tree, "bin")
+    project(tree, "find_package(CUDAToolkit REQUIRED)\nfind_package(BLAS)")
+    tree.check("src").only("toolchain/cmake-too-old", "3.17", "CMakeLists.txt:3")
+    tree.text("mkl/include/mkl.h")
+    tree.text("mkl/include/mkl_version.h", "#define __INTEL_MKL__ 2024\n#define __INTEL_MKL_UPDATE__ 1\n")
+    tree.setenv(MKLROOT="%mkl")
+    tree.check("src").says("toolchain/cmake-may-be-too-old", "3.20")
+
+
+def test_a_cache_remembers_another_environment(tree):
+    project(tree, "", "m")
+    tree.setenv(CC=str(script(tree, "first-cc", 'echo ran >> %ran; exec gcc "$@"')))
+    assert configures(tree) and not tree.check("out").rules()
+    (tree.dir / "ran").unlink()
+    tree.setenv(CC="gcc")
+    report = tree.check("out")
+    report.only("toolchain/stale-cmake-cache", "CMAKE_C_COMPILER", "CC is now /usr/bin/gcc")
+    assert not (tree.dir / "ran").exists()
+    assert f"CC={tree.dir}/first-cc accel-doctor check" in report["not_checked"][-1]["why"]
+
+
+def test_a_cache_from_another_conda_environment(tree):
+    for name in "old", "new":
+        tree.text(f"{name}/conda-meta/history")
+    tree.text("old/lib/libz.so")
+    tree.text("out/CMakeCache.txt", "\ufeff//z\r\nZLIB_LIBRARY:FILEPATH=%old/lib/libz.so\r\nrubbish\r\n")
+    tree.setenv(CONDA_PREFIX="%new")
+    report = tree.check("out")
+    report.only("toolchain/stale-cmake-cache", "line 2", "CONDA_PREFIX is now")
+    assert report["not_checked"][-1]["what"].endswith("CMakeCache.txt:3")
+
+
+def test_architectures_in_the_cache(tree):
+    toolkits.cuda(tree)
+    tree.text("CMakeCache.txt", "CMAKE_CUDA_ARCHITECTURES:STRING=80;120\n")
+    tree.check().only("toolchain/unknown-architecture", "CMakeCache.txt:1")

@@ -1,0 +1,119 @@
+"""MPI installations: their wrappers, launchers and GPU support."""
+
+import pytest
+
+from support import compiler, toolkits
+from support.doctor import verified
+from support.gpus import mock
+from support.toolkits import open_mpi, script, shell
+
+REQUIRE = "--require", "gpu-aware-mpi"
+
+
+def test_a_cuda_aware_mpi_passes_the_gate_without_a_driver(tree):
+    open_mpi(tree)
+    report = tree.check(*REQUIRE)
+    assert not report.rules()
+    assert {part["family"] for part in report["mpi"]} == {"Open MPI"}
+
+
+@pytest.mark.parametrize("wrapper", ["mpicc.openmpi", "mpicc.mpich"])
+def test_debians_mpis_are_not_cuda_aware(tree, wrapper):
+    compiler.need(wrapper)
+    tree.setenv(MPICC=wrapper)
+    tree.check(*REQUIRE).says("toolchain/requirement-unmet", "built without CUDA")
+    assert "mpi/not-gpu-aware" in tree.check("--gpu-arch", "sm_90").rules("note")
+
+
+def test_the_real_launcher_of_another_mpi(tree):
+    compiler.need("mpicc.openmpi", "mpirun.mpich")
+    tree.link("bin/mpirun", "/usr/bin/mpirun.mpich")
+    toolkits.on_path(tree, "bin")
+    tree.setenv(MPICC="mpicc.openmpi")
+    tree.check().only("mpi/mixed-installations", "MPICH", "mpirun.openmpi")
+
+
+def test_another_launcher_first_on_path(tree):
+    open_mpi(tree)
+    tree.link("mpich/bin/mpirun", script(tree, "mpich/bin/mpiexec.hydra", ""))
+    toolkits.on_path(tree, "mpich/bin", "ompi/bin")
+    assert verified(tree.check().only("mpi/mixed-installations", "launcher"))
+
+
+def test_another_library_at_run_time(tree):
+    open_mpi(tree)
+    tree.lib("other/libmpi.so.40")
+    tree.llp("%other")
+    assert verified(tree.check().only("mpi/other-library-at-run", "other/libmpi.so.40"))
+
+
+def test_a_wrapper_whose_compiler_is_absent(tree):
+    open_mpi(tree, cc="x86_64-conda-linux-gnu-cc")
+    finding = tree.check().only("package/wrapper-compiler-missing", "mpicc-wrapper-data.txt:4")
+    assert verified(finding) == ["export OMPI_CC=gcc"]
+
+
+def test_a_wrapper_that_calls_another_compiler_than_offloads(tree):
+    compiler.need("clang")
+    open_mpi(tree)
+    tree.setenv(CC="clang", CFLAGS="-fopenmp -fopenmp-targets=x86_64-pc-linux-gnu")
+    assert verified(tree.check().only("mpi/wrapper-other-compiler")) == ["export OMPI_CC=/usr/bin/clang"]
+
+
+@pytest.mark.parametrize("line", ["opal_cuda_support = 0\n", "\ufeff# off\r\n  opal_cuda_support=false \r\n"])
+def test_support_that_is_switched_off(tree, line):
+    open_mpi(tree)
+    tree.text("ompi/etc/openmpi-mca-params.conf", line)
+    if not any(each["role"] == "CUDA" for each in tree.check()["compilers"]):
+        assert tree.check().rules("note", "warning") == ["mpi/gpu-support-idle"]
+    finding = tree.check("--gpu-arch", "H100").only("mpi/gpu-support-off", f"conf:{line.count(chr(10))}")
+    assert verified(finding) == ["export OMPI_MCA_opal_cuda_support=true"]
+    assert "toolchain/requirement-unmet" in tree.check(*REQUIRE).rules()
+
+
+def test_support_that_is_asked_for_and_not_built(tree):
+    open_mpi(tree, with_cuda=False)
+    tree.setenv(OMPI_MCA_opal_cuda_support="true")
+    assert verified(tree.check().only("mpi/gpu-support-not-built", "MPIX_CUDA_AWARE_SUPPORT is 0"))
+
+
+def with_ucx(tree):
+    open_mpi(tree)
+    tree.lib("ompi/lib/libucp.so.0")
+    tree.lib("ompi/lib/openmpi/mca_pml_ucx.so", needs=["libucp.so.0"], runpath="$ORIGIN/..")
+
+
+@pytest.mark.parametrize("transport, api", [("cuda_copy", "CUDA"), ("rocm_copy", "ROCm")])
+def test_a_transport_that_ucx_lacks(tree, transport, api):
+    with_ucx(tree)
+    tree.setenv(UCX_TLS=f"rc,{transport}")
+    tree.check().only("mpi/ucx-transport-missing", api)
+
+
+@pytest.mark.parametrize("module, api", [("cuda", "CUDA"), ("cuda_gdrcopy", "GDRCopy")])
+def test_a_module_that_cannot_load_matters_only_with_the_driver(tree, module, api):
+    with_ucx(tree)
+    tree.lib("ompi/lib/ucx/libuct_cuda.so.0")
+    tree.lib(f"ompi/lib/ucx/libuct_{module}.so.0", needs=["libabsent.so.2"])
+    assert not tree.check().rules()
+    mock(tree, "cuda")
+    tree.check().says("mpi/gpu-module-broken", api, "libabsent.so.2")
+
+
+def test_mpich_is_judged_by_what_its_library_calls(tree):
+    tree.lib("mpich/lib/libmpi.so", compiler.calls("cudaPointerGetAttributes"), soname="libmpi.so.12")
+    script(tree, "mpich/bin/mpicc", 'CC="gcc"\nMPICH_VERSION="4.2"\nlibdir=%mpich/lib\n# MPICH_CC')
+    tree.setenv(MPICC="%mpich/bin/mpicc")
+    assert not tree.check(*REQUIRE).rules("error")
+    tree.setenv(MPIR_CVAR_ENABLE_GPU="0")
+    tree.check(*REQUIRE).says("mpi/gpu-support-off", "MPIR_CVAR_ENABLE_GPU")
+
+
+def test_crays_wrapper_must_link_the_transport_layer(tree):
+    script(tree, "cray/bin/cc", 'exec gcc "$@" ${CRAY_ACCEL_TARGET:+-lmpi_gtl_cuda}')
+    for tool in "gcc", "as", "ld":
+        tree.link(f"cray/bin/{tool}", shell(tree, f"command -v {tool}").stdout.strip())
+    tree.setenv(PATH="%cray/bin", CRAY_MPICH_DIR="%cray", MPICH_GPU_SUPPORT_ENABLED="1")
+    tree.check(*REQUIRE).only("toolchain/requirement-unmet", "CRAY_ACCEL_TARGET")
+    tree.setenv(CRAY_ACCEL_TARGET="nvidia80")
+    assert not tree.check(*REQUIRE).rules()

@@ -1,0 +1,149 @@
+"""Which headers a project gets: compile commands, depfiles and Bazel."""
+
+import json
+
+import pytest
+
+from support import compiler
+from support.doctor import verified
+from support.toolkits import script, shell
+
+HEADER = "oneapi/dnnl/dnnl_config.h"
+OWN = "src/third_party/onednn/include"
+
+
+@pytest.fixture
+def copies(tree):
+    tree.text(f"{OWN}/{HEADER}", "own\n")
+    tree.text(f"site dir/include/{HEADER}", "foreign\n")
+    tree.text("src/a.cpp", f"#include <{HEADER}>\n")
+
+
+def commands(tree, command, wrap=str):
+    entry = {"directory": f"{tree.dir}/src", "file": "a.cpp", "command": command}
+    tree.at("src/compile_commands.json").write_text(wrap(json.dumps([entry, entry], indent=1)))
+
+
+@pytest.mark.parametrize("flag", ["-I", "-isystem "])
+@pytest.mark.parametrize(
+    "variable, value",
+    [
+        ("CPATH", "%site dir/include"),
+        ("CPATH", f"%{OWN}:%site dir/include"),
+        ("CPLUS_INCLUDE_PATH", "%site dir/include"),
+        ("CPLUS_INCLUDE_PATH", f"%site dir/include:%{OWN}"),
+        ("CPLUS_INCLUDE_PATH", f"%{OWN}:%site dir/include"),
+    ],
+)
+def test_agrees_with_the_compiler_on_who_wins(tree, copies, flag, variable, value):
+    command = f"g++ {flag}third_party/onednn/include -E a.cpp"
+    commands(tree, command)
+    tree.setenv(**{variable: value})
+    if "foreign" not in shell(tree, f"cd src && {command}").stdout:
+        assert not tree.check("src").rules()
+        return
+    tree.check("src").only(
+        "toolchain/vendored-header-shadowed", variable, "oneDNN", "compile_commands.json:2"
+    )
+    assert "foreign" not in shell(tree, f"cd src && {command}", tree.mended_env("check", "src")).stdout
+
+
+def test_any_library_can_be_shadowed(tree):
+    tree.text("src/deps/fmt/core.h", "10")
+    tree.text("site/fmt/core.h", "9")
+    commands(tree, "ccache g++ -isystem 'deps' -c a.cpp", lambda text: "\ufeff" + text.replace("\n", "\r\n"))
+    tree.setenv(CPATH="%site")
+    tree.check("src").only("toolchain/vendored-header-shadowed", "fmt/core.h")
+    tree.text("site/fmt/core.h", "10")
+    assert not tree.check("src").rules()
+
+
+def test_a_compiler_that_only_the_project_names_is_not_run(tree):
+    commands(tree, f"{script(tree, 'src/cxx', 'touch %ran')} -c a.cpp")
+    [entry] = [entry for entry in tree.check("src")["not_checked"] if entry["what"].endswith("cxx")]
+    assert f"CXX={tree.dir}/src/cxx accel-doctor check" in entry["why"]
+    assert not (tree.dir / "ran").exists()
+
+
+def test_cut_compile_commands_keep_what_came_before(tree, copies):
+    commands(tree, "g++ -isystem third_party/onednn/include -c a.cpp", lambda text: text[:-20])
+    tree.setenv(CPATH="%site dir/include")
+    report = tree.check("src")
+    report.only("toolchain/vendored-header-shadowed")
+    assert report["not_checked"][-1]["what"].endswith("compile_commands.json:7")
+
+
+def test_a_vendored_copy_without_compile_commands(tree, copies):
+    tree.text("src/CMakeLists.txt")
+    tree.setenv(CPATH="%site dir/include")
+    assert verified(tree.check("src").only("toolchain/vendored-header-shadowed"))
+
+
+def test_the_cache_keeps_the_damage(tree, copies):
+    tree.text("out/CMakeCache.txt", "DNNL_INC:PATH=%site dir/include\nCMAKE_HOME_DIRECTORY:INTERNAL=%src\n")
+    tree.check("out").only("toolchain/vendored-header-shadowed", "CMakeCache.txt:1", "cmake -U DNNL_INC")
+
+
+def test_depfiles_show_what_was_used(tree, copies):
+    shell(tree, f"cd src && g++ -I'{tree.dir}/site dir/include' -MM -MF a.d a.cpp")
+    tree.check("src").only("toolchain/vendored-header-shadowed", "a.d:")
+    shell(tree, f"cd src && g++ -I{tree.dir}/{OWN} -MM -MF b.d a.cpp")
+    tree.check("src").says("toolchain/objects-mix-headers", "a.d:", "b.d:")
+
+
+@pytest.fixture
+def workspace(tree):
+    tree.text("neo/include/level_zero/ze_api.h")
+    tree.text("ws/MODULE.bazel")
+    tree.text("ws/lib/a.c", "\n#include <level_zero/ze_api.h>\n")
+    tree.text("ws/.bazelrc", "build --copt=--sysroot=%ws\ntry-import more.rc\ntry-import absent\n")
+    tree.setenv(CPATH="%neo/include")
+
+
+@pytest.mark.parametrize(
+    "line, forwarded",
+    [
+        ("build --action_env LD_LIBRARY_PATH", False),
+        ("# build --action_env CPATH", False),
+        ("test --action_env=CPATH", False),
+        ("build --action_env=CPATH=/elsewhere", False),
+        ("build --action_env CPATH", True),
+        ('\ufeffcommon:xpu   --action_env \\\r\n CPATH="%neo/include"  # why\r\n', True),
+        ("build --copt=-isystem%neo/include", True),
+    ],
+)
+def test_bazel_drops_cpath(tree, workspace, line, forwarded):
+    tree.text("ws/more.rc", f"{line}\nimport .bazelrc\n")
+    if forwarded:
+        assert not tree.check("ws").rules()
+        return
+    finding = tree.check("ws").only(
+        "toolchain/bazel-drops-variable", "a.c:2", f"CPATH={tree.dir}/neo/include"
+    )
+    assert not shell(tree, finding["fixes"][0]["command"]).returncode
+    assert not tree.check("ws").rules()
+
+
+def test_a_dropped_header_that_the_workspace_does_not_name(tree, workspace):
+    tree.text("ws/lib/a.c")
+    assert tree.check("ws").rules("note", "warning") == ["toolchain/bazel-drops-unused-variable"]
+
+
+def test_forwarding_all_of_cpath(tree, workspace, copies):
+    tree.at("ws/.bazelrc").write_text("import %workspace%/more.rc\nimport gone\n")
+    tree.text("ws/more.rc", "build --action_env=CPATH\n")
+    tree.setenv(CPATH="%neo/include:%site dir/include")
+    report = tree.check("ws")
+    assert verified(report.only("toolchain/bazel-forwards-headers", "more.rc:1"))
+    assert report["not_checked"][-1]["what"].endswith(".bazelrc:2")
+
+
+def test_bazel_drops_the_library_path(tree):
+    tree.text("ws/WORKSPACE")
+    tree.text("gcc/include/c++/15/vector")
+    tree.lib("gcc/lib/libstdc++.so.6", **compiler.exports("GLIBCXX_3.4.99", "unused"))
+    tree.link("gcc/lib/libstdc++.so", "libstdc++.so.6")
+    tree.setenv(CXXFLAGS="-I%gcc/include/c++/15", LDFLAGS="-L%gcc/lib", LD_LIBRARY_PATH="%gcc/lib")
+    if not tree.check("ws").rules():
+        pytest.skip("this system's libstdc++ is that of GCC 15 or later")
+    tree.check("ws").says("toolchain/bazel-drops-library-path", "--host_linkopt")

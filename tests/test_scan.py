@@ -1,0 +1,197 @@
+"""`scan` of installed trees."""
+
+import os
+import subprocess
+import sys
+
+import pytest
+
+from support import doctor
+from support.compiler import calls, defines, exports, so
+from support.doctor import verified
+from support.privileges import open_terminal
+from support.toolkits import script, shell
+
+SITE = "env/lib/python3.11/site-packages"
+PC = "prefix={prefix}\nlibdir=${{prefix}}/lib\n\nName: demo\nDescription: d\nVersion: 1\n{more}Libs: -L${{libdir}} -ldemo\n"
+
+
+def scan(tree, *args):
+    return tree.report("scan", "env", *args)
+
+
+def notes(report):
+    assert not report.rules()
+    return report.rules("note")
+
+
+def extension(tree, rel, src="", **options):
+    tree.at("env/bin/python3").unlink(missing_ok=True)
+    tree.link("env/bin/python3", sys.executable)
+    name = rel.rsplit("/")[-1]
+    return tree.lib(f"{SITE}/{rel}.so", defines(f"PyInit_{name}") + src, **options)
+
+
+def test_a_sound_tree(tree):
+    tree.lib("env/lib/liba.so.1")
+    tree.link("env/lib/liba.so", "liba.so.1")
+    tree.binary("env/bin/tool", ["liba.so.1"], runpath="$ORIGIN/../lib")
+    tree.text("env/lib/libc.so", "GROUP ( libc.so.6 )\n")
+    tree.text("env/lib/pkgconfig/demo.pc", PC.format(prefix="${pcfiledir}/../..", more=""))
+    report = scan(tree)
+    assert not report["findings"] and not report["not_checked"]
+    assert [target["loads"] for target in report["targets"]] == [True, True]
+
+
+def test_failures_are_grouped_by_cause(tree):
+    for number in range(20):
+        tree.binary(f"env/bin/tool{number}", ["libgone.so.1"])
+    assert len(scan(tree).only("loader/missing-library", "libgone.so.1")["targets"]) == 20
+
+
+def test_a_library_that_loads_only_through_its_owner(tree):
+    tree.lib(f"{SITE}/pkg.libs/libinner.so")
+    tree.lib(f"{SITE}/pkg.libs/libouter.so", needs=["libinner.so"])
+    extension(tree, "pkg/core", needs=["libouter.so"], rpath="$ORIGIN/../pkg.libs")
+    report = scan(tree)
+    assert not report["findings"] and all(target["loads"] for target in report["targets"])
+
+
+def test_optional_back_ends_and_underlinked_libraries_are_notes(tree):
+    tree.lib("env/lib/ucx/libuct_odd.so", needs=["libodd.so.1"])
+    tree.lib("env/lib/libwith_gpu.so", needs=["libsycl.so.99"])
+    tree.lib("env/lib/liblayer.so", calls("from_another_layer"))
+    extension(tree, "pkg/core")
+    extension(tree, "pkg/extra", needs=["libextra.so.0"])
+    assert notes(scan(tree)) == ["package/optional-backend", "package/underlinked-by-design"]
+
+
+def test_an_extension_with_an_undefined_symbol_is_a_fault(tree):
+    extension(tree, "pkg/core", calls("nowhere"))
+    scan(tree).only("loader/undefined-symbol", "nowhere")
+
+
+def test_a_promised_symbol_is_no_underlinking(tree):
+    tree.lib("env/lib/libjit.so.12", **exports("V12", "old"))
+    promised = so("libjit.so.12", **exports("V12", "old", "new"))
+    tree.lib("env/lib/libsparse.so", calls("new"), needs=[promised], runpath="$ORIGIN")
+    scan(tree).only("loader/provider-lacks-symbol", "new")
+
+
+def test_a_plugin_built_for_another_release(tree):
+    tree.lib(f"{SITE}/nvidia/lib/libodd.so.12")
+    tree.lib(f"{SITE}/runtime/libprovider.so", needs=["libodd.so.11"])
+    extension(tree, "runtime/core")
+    scan(tree).only("loader/other-release", "libodd.so.11")
+
+
+def test_a_dead_run_path(tree):
+    dead = "/home/conda/feedstock_root/build_artifacts/x/_h_env_placehold/lib"
+    tree.binary("env/bin/fine", rpath=dead)
+    assert notes(scan(tree)) == ["package/idle-dead-paths"]
+    tree.lib("env/lib/liba.so")
+    tree.target, tree.is_program = tree.binary("env/bin/tool", ["liba.so"], rpath=dead), True
+    assert verified(scan(tree).only("package/dead-run-path", "conda package's", "liba.so"))
+    assert tree.real_load(tree.mended_env("scan", "env")).loads
+
+
+@pytest.mark.parametrize("respell", [str, lambda text: "\ufeff" + text.replace("\n", " \r\n")])
+def test_a_pc_file_from_another_prefix(tree, respell):
+    tree.text("env/lib/pkgconfig/demo.pc", respell(PC.format(prefix="/opt/gone/demo", more="")))
+    scan(tree).only("package/dead-path", "demo.pc:1", f"meant: {tree.dir}/env/lib")
+
+
+@pytest.mark.parametrize(
+    "field", ["Requires: other >= 1, nonesuch", "Requires.private: nonesuch", "Requires: other >= 1"]
+)
+def test_requirements_agree_with_pkg_config(tree, field):
+    tree.text("env/lib/pkgconfig/demo.pc", PC.format(prefix="%env", more=f"{field}\n"))
+    tree.text("env/share/pkgconfig/other.pc", PC.format(prefix="%env", more=""))
+    fails = shell(
+        tree, "PKG_CONFIG_PATH=env/lib/pkgconfig:env/share/pkgconfig pkg-config --cflags demo"
+    ).returncode
+    assert scan(tree).rules() == (["package/pkgconfig-requirement-missing"] if fails else [])
+
+
+def test_libtool_archives_and_scripts(tree):
+    tree.text("env/lib/libb.la", "libdir='%env/lib'\n")
+    tree.text(
+        "env/lib/liba.la", "# libtool\ndependency_libs=' -lm /build/x/lib/libb.la'\nlibdir='%env/lib'\n"
+    )
+    scan(tree).only("package/dead-path", "liba.la:2", "env/lib/libb.la")
+    (tree.dir / "env/lib/liba.la").unlink()
+    script(
+        tree,
+        "env/bin/fine-config",
+        'prefix=\nif true; then\n  prefix=/usr\nfi\nlibdir=${prefix}/odd\nCC="gone-cc"',
+    )
+    assert not scan(tree).rules()
+    script(tree, "env/bin/h5cc", 'prefix="/gone"\nCCBASE="gone-cc"\n: $HDF5_CC')
+    report = scan(tree)
+    report.says("package/dead-path", "h5cc:2")
+    assert verified(report.says("package/wrapper-compiler-missing", "h5cc:3")) == ["export HDF5_CC=gcc"]
+
+
+def test_a_moved_virtual_environment(tree):
+    tree.link("env/bin/python3", sys.executable)
+    for name in "pip", "torchrun":
+        tree.text(f"env/bin/{name}", "#!/old/env/bin/python3\n", 0o755)
+    scan(tree).only("package/dead-interpreter", "pip, torchrun", f"meant: {tree.dir}/env/bin/python3")
+
+
+def distribution(tree, name, *requirements, record=""):
+    tree.text(
+        f"{SITE}/{name}.dist-info/METADATA",
+        "Name: x\n" + "".join(f"Requires-Dist: {r}\n" for r in requirements),
+    )
+    tree.text(f"{SITE}/{name}.dist-info/RECORD", record)
+
+
+@pytest.mark.parametrize(
+    "requirement, agrees",
+    [
+        ("torch (==2.6.0)", True),
+        ("torch==2.6.*", True),
+        ("torch>=2.4,<3", True),
+        ('torch==2.1; extra == "old"', True),
+        ("numpy<1", True),
+        ("torch (==2.4.0)", False),
+        ("torch==2.6.0+cu118", False),
+        ("Torch <2.6, >=2", False),
+    ],
+)
+def test_torch_and_its_extensions(tree, requirement, agrees):
+    distribution(tree, "torch-2.6.0+cu124")
+    distribution(tree, "numpy-2.0")
+    distribution(tree, "torchvision-0.19", requirement)
+    assert scan(tree).rules() == ([] if agrees else ["python/versions-disagree"])
+
+
+def test_jaxlib_and_its_plugins(tree):
+    distribution(tree, "jaxlib-0.4.38")
+    distribution(tree, "jax_cuda12_plugin-0.4.30")
+    scan(tree).only("python/versions-disagree", "jax-cuda12-plugin", "0.4.38")
+
+
+def test_wheels_that_overwrite_each_other(tree):
+    size = tree.lib(f"{SITE}/nvidia/nccl/lib/libnccl.so.2").stat().st_size
+    distribution(tree, "nvidia_nccl_cu11-2.14", record=f"nvidia/nccl/lib/libnccl.so.2,sha256=a,{size}\r\n")
+    distribution(tree, "nvidia_nccl_cu12-2.21", record="nvidia/nccl/lib/libnccl.so.2,sha256=b,999\r\n")
+    scan(tree).only(
+        "python/wheels-overwrite", "nvidia-nccl-cu11 has overwritten libraries of nvidia-nccl-cu12"
+    )
+
+
+def test_one_bad_operand_does_not_lose_the_others(tree):
+    tree.binary("env/bin/tool", ["libgone.so.1"])
+    done = tree.run("scan", "absent", "env")
+    assert done.returncode == 2 and "absent does not exist" in done.stderr and "libgone" in done.stdout
+
+
+def test_a_terminal_shows_progress(tree):
+    tree.lib("env/lib/liba.so")
+    ours, theirs = open_terminal()
+    subprocess.run([doctor.DOCTOR, "scan", tree.dir], stdout=subprocess.DEVNULL, stderr=theirs, check=True)
+    os.close(theirs)
+    assert b"scanning: " in os.read(ours, 4096)
+    os.close(ours)
