@@ -52,7 +52,7 @@ install_packages() {
   fi
 }
 
-# build DIRECTORY [CMAKE OPTION...]; the log is shown only when it fails.
+# [BUILD_TARGET=NAME] build DIRECTORY [CMAKE OPTION...]; the log is shown only when it fails.
 build() {
   local directory=$1 log
   shift
@@ -60,7 +60,7 @@ build() {
   log=$directory/build.log
   [ -e "$directory/bin/accel-doctor" ] || say "building in $directory"
   if ! { cleanly cmake -S "$ROOT" -B "$directory" "$@" &&
-    cleanly cmake --build "$directory" --parallel "$(cleanly nproc)"; } >"$log" 2>&1; then
+    cleanly cmake --build "$directory" --target "${BUILD_TARGET:-all}" --parallel "$(cleanly nproc)"; } >"$log" 2>&1; then
     cleanly tail -n 40 "$log" >&2
     say "the build failed; the whole log is $log"
     [ -e "$directory/build.ninja" ] || [ -e "$directory/Makefile" ] || print_install_lines build

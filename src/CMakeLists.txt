@@ -6,6 +6,9 @@ if(ACCEL_DOCTOR_SANITIZE)
   target_compile_options(settings INTERFACE ${SANITIZERS})
   target_link_options(settings INTERFACE ${SANITIZERS})
 endif()
+if(ACCEL_DOCTOR_FUZZ)
+  target_compile_options(settings INTERFACE -fsanitize=fuzzer-no-link)
+endif()
 
 # One library for each directory. What it links is all that it may include.
 function(add_layer name)
@@ -24,9 +27,11 @@ add_layer(device_code elf_layer PkgConfig::ZSTD PkgConfig::ZLIB)
 add_layer(collect loader_layer buildfile_layer device_code_layer facts_layer)
 add_layer(rules facts_layer)
 add_layer(report facts_layer)
+add_layer(snapshot facts_layer)
+add_layer(gate facts_layer)
 
 add_executable(embed embed/main.c)
-target_link_libraries(embed PRIVATE sys_layer)
+target_link_libraries(embed PRIVATE sys_layer rules_layer)
 set(RULES_DIR "${PROJECT_SOURCE_DIR}/rules")
 file(GLOB_RECURSE RULE_FILES CONFIGURE_DEPENDS RELATIVE "${RULES_DIR}" "${RULES_DIR}/*.json")
 list(TRANSFORM RULE_FILES PREPEND "${RULES_DIR}/" OUTPUT_VARIABLE RULE_PATHS)
@@ -38,11 +43,12 @@ add_custom_command(
   DEPENDS embed ${RULE_PATHS}
   COMMENT "Embedding the rules"
   VERBATIM)
-target_sources(rules_layer PRIVATE "${CMAKE_CURRENT_BINARY_DIR}/builtin_rules.c")
+add_library(builtin_rules STATIC "${CMAKE_CURRENT_BINARY_DIR}/builtin_rules.c")
+target_link_libraries(builtin_rules PUBLIC rules_layer)
 
-file(GLOB CLI_SOURCES CONFIGURE_DEPENDS cli/*.c)
-add_executable(core ${CLI_SOURCES})
-target_link_libraries(core PRIVATE collect_layer rules_layer report_layer)
+add_layer(cli collect_layer builtin_rules report_layer snapshot_layer gate_layer)
+add_executable(core core/main.c)
+target_link_libraries(core PRIVATE cli_layer)
 set_target_properties(core PROPERTIES OUTPUT_NAME accel-doctor-core
                       RUNTIME_OUTPUT_DIRECTORY "${PRIVATE_OUTPUT}" INSTALL_RPATH_USE_LINK_PATH ON)
 

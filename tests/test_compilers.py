@@ -148,7 +148,7 @@ def test_the_driver_without_its_link_name(tree):
 
 
 def onednn(tree, root, version):
-    numbers = zip(("MAJOR", "MINOR", "PATCH"), version.split("."))
+    numbers = zip(("MAJOR", "MINOR", "PATCH"), version.split("."), strict=True)
     header = "".join(f"#define DNNL_VERSION_{part} {number}\n" for part, number in numbers)
     tree.text(f"{root}/include/oneapi/dnnl/dnnl_version.h", header)
     toolkits.versioned_library(tree, f"{root}/lib", "dnnl", version)

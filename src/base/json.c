@@ -64,6 +64,12 @@ const cJSON *json_parse(struct arena *arena, const char *text, size_t length, st
     return check_unique_keys(arena, tree, error) ? tree : NULL;
 }
 
+const cJSON *json_parse_own(struct arena *arena, const char *text) {
+    cJSON *tree = arena_require(cJSON_Parse(text));
+    arena_defer(arena, release, tree);
+    return tree;
+}
+
 const cJSON *json_get(const cJSON *object, const char *key) {
     return cJSON_IsObject(object) ? cJSON_GetObjectItemCaseSensitive(object, key) : NULL;
 }
@@ -157,6 +163,34 @@ bool json_read_choice(const cJSON *object, const char *key, enum json_need need,
 
 bool json_fail_at(struct error *error, const char *key, size_t index) {
     return error_set(error, "%s[%zu]: %s", key, index, error->message);
+}
+
+cJSON *json_add_array(cJSON *parent, const char *key) {
+    return json_add(parent, key, cJSON_CreateArray());
+}
+
+cJSON *json_add_object(cJSON *parent, const char *key) {
+    return json_add(parent, key, cJSON_CreateObject());
+}
+
+void json_add_number(cJSON *parent, const char *key, int64_t number) {
+    json_add(parent, key, cJSON_CreateNumber((double)number));
+}
+
+static int by_key(const void *a, const void *b) {
+    return strcmp((*(cJSON *const *)a)->string, (*(cJSON *const *)b)->string);
+}
+
+void json_sort_keys(struct arena *arena, cJSON *value) {
+    VEC(cJSON *) members = {0};
+    for (cJSON *child = value->child; child; child = child->next) {
+        json_sort_keys(arena, child);
+        if (cJSON_IsObject(value))
+            vec_push(arena, &members, child);
+    }
+    vec_sort(&members, by_key);
+    vec_each (member, &members)
+        cJSON_AddItemToArray(value, cJSON_DetachItemViaPointer(value, *member));
 }
 
 cJSON *json_new_object(struct arena *arena) {

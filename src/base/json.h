@@ -9,6 +9,9 @@
 /* Parses a whole document, which the arena then owns. A byte-order mark is skipped. */
 const cJSON *json_parse(struct arena *arena, const char *text, size_t length, struct error *error);
 
+/* The same for text that the program made itself, which needs no checks. */
+const cJSON *json_parse_own(struct arena *arena, const char *text);
+
 const cJSON *json_get(const cJSON *object, const char *key);
 /* Whole numbers that a double holds exactly. */
 bool json_integer(const cJSON *value, int64_t *number);
@@ -32,8 +35,13 @@ bool json_fail_at(struct error *error, const char *key, size_t index);
 cJSON *json_new_object(struct arena *arena);
 /* With a NULL key, `parent` is an array. Keys are not copied. */
 cJSON *json_add(cJSON *parent, const char *key, cJSON *child);
+cJSON *json_add_array(cJSON *parent, const char *key);
+cJSON *json_add_object(cJSON *parent, const char *key);
+void json_add_number(cJSON *parent, const char *key, int64_t number);
 void json_add_text(struct arena *arena, cJSON *parent, const char *key, const char *text);
 void json_add_texts(struct arena *arena, cJSON *parent, const char *key,
                     const struct strings *texts);
+/* In every object within the value. */
+void json_sort_keys(struct arena *arena, cJSON *value);
 /* Indented, ending in a newline, and with nothing in it that a terminal would act on. */
 const char *json_print(struct arena *arena, const cJSON *value);

@@ -1,5 +1,6 @@
 #include "base/map.h"
 
+#include "base/digest.h"
 #include "base/str.h"
 
 struct map_slot {
@@ -8,10 +9,8 @@ struct map_slot {
     uint64_t hash;
 };
 
-static uint64_t fnv1a(const char *key) {
-    uint64_t hash = 0xcbf29ce484222325;
-    for (; *key; key++)
-        hash = (hash ^ (unsigned char)*key) * 0x100000001b3;
+static uint64_t hash_of(const char *key) {
+    uint64_t hash = digest_of(key);
     return hash ^ (hash >> 32);
 }
 
@@ -24,7 +23,7 @@ static struct map_slot *find(const struct map *map, const char *key, uint64_t ha
 }
 
 void *map_get(const struct map *map, const char *key) {
-    return map->count ? (void *)find(map, key, fnv1a(key))->value : NULL;
+    return map->count ? (void *)find(map, key, hash_of(key))->value : NULL;
 }
 
 static void grow(struct map *map) {
@@ -39,7 +38,7 @@ static void grow(struct map *map) {
 void map_put(struct map *map, const char *key, const void *value) {
     if (map->count * 2 >= map->capacity)
         grow(map);
-    uint64_t hash = fnv1a(key);
+    uint64_t hash = hash_of(key);
     struct map_slot *slot = find(map, key, hash);
     if (!slot->key) {
         *slot = (struct map_slot){.key = str_copy(map->arena, key), .hash = hash};

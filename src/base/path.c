@@ -1,5 +1,9 @@
 #include "base/path.h"
 
+#include "base/buffer.h"
+
+#include <ctype.h>
+
 const char *path_base(const char *path) {
     const char *slash = strrchr(path, '/');
     return slash ? slash + 1 : path;
@@ -45,4 +49,25 @@ const char *path_collapse(struct arena *arena, const char *path) {
 bool path_within(const char *path, const char *dir) {
     const char *rest = str_after(path, dir);
     return rest && (!*rest || *rest == '/' || str_ends(dir, "/"));
+}
+
+static bool is_name_byte(char byte) {
+    return isalnum((unsigned char)byte) || (byte && strchr("_-.+", byte));
+}
+
+const char *path_replace(struct arena *arena, const char *text, const char *dir, const char *with) {
+    struct buffer result = {.arena = arena};
+    const char *copied = text;
+    size_t length = strlen(dir);
+    for (const char *at = text; length > 1 && (at = strstr(at, dir)); at++) {
+        bool after_flag = at - text >= 2 && at[-2] == '-';
+        if (at < copied || is_name_byte(at[length]) ||
+            (at > text && is_name_byte(at[-1]) && !after_flag))
+            continue;
+        buffer_append(&result, copied, (size_t)(at - copied));
+        buffer_add(&result, with);
+        copied = at + length;
+    }
+    buffer_add(&result, copied);
+    return buffer_text(&result);
 }

@@ -14,3 +14,5 @@ const char *path_trim(struct arena *arena, const char *path);
 const char *path_collapse(struct arena *arena, const char *path);
 /* Whether `path` is `dir` or lies below it. */
 bool path_within(const char *path, const char *dir);
+/* `text` with each path that starts with `dir` starting with `with` instead. The root is left. */
+const char *path_replace(struct arena *arena, const char *text, const char *dir, const char *with);

@@ -1,8 +1,11 @@
 #include "cli/analysis.h"
 
+#include "cli/delivery.h"
+#include "cli/site.h"
 #include "cli/verify.h"
 #include "collect/gpu/nvidia_versions.h"
 #include "collect/runner.h"
+#include "collect/stalls.h"
 #include "rules/engine.h"
 
 static bool read_hardware(struct invocation *invocation, const struct tables *tables,
@@ -18,9 +21,29 @@ static bool read_hardware(struct invocation *invocation, const struct tables *ta
     return !error.message;
 }
 
+bool analysis_read_snapshot(struct invocation *invocation, struct arena *arena, const char *path,
+                            struct snapshot *snapshot) {
+    struct error error = {.arena = arena};
+    struct bytes text = invocation_read(invocation, arena, path);
+    bool valid = text.data && snapshot_parse(arena, text, snapshot, &error);
+    if (text.data && !valid)
+        invocation_fail(invocation, "%s: %s", path, error.message);
+    return valid;
+}
+
 bool analysis_prepare(struct invocation *invocation, struct analysis *analysis) {
-    analysis->book = invocation_rules(invocation, RULES_BARE);
-    if (!analysis->book)
+    const struct options *options = invocation->options;
+    struct snapshot other = {0};
+    if (options->redact && options->format == FORMAT_SHELL) {
+        invocation_fail(invocation, "--redact would spoil the commands of --format shell");
+        return false;
+    }
+    analysis->book = site_rulebook(invocation, RULES_BARE);
+    if (!analysis->book ||
+        (options->command != COMMAND_SNAPSHOT &&
+         !policy_prepare(invocation, analysis->book, &analysis->policy)) ||
+        (options->on &&
+         !analysis_read_snapshot(invocation, invocation->arena, options->on, &other)))
         return false;
     analysis->collector =
         (struct collector){.arena = invocation->arena,
@@ -35,6 +58,13 @@ bool analysis_prepare(struct invocation *invocation, struct analysis *analysis) 
                                                   .runs.arena = invocation->arena};
     analysis->collector.device_code = ARENA_NEW(invocation->arena, struct map);
     analysis->collector.device_code->arena = invocation->arena;
+    analysis->collector.other_machine = other.facts;
+    for (size_t i = 0; other.facts && i < other.facts->of_kind[KIND_driver_library].count; i++) {
+        const struct record *library = other.facts->of_kind[KIND_driver_library].items[i];
+        if (record_text(library, "path"))
+            vec_push(invocation->arena, &analysis->collector.loader->supplied_elsewhere,
+                     record_text(library, "name"));
+    }
     return read_hardware(invocation, &analysis->book->tables, &analysis->hardware);
 }
 
@@ -49,30 +79,40 @@ struct outcome analysis_run(struct arena *arena, const struct analysis *analysis
     if (analysis->hardware.cuda_driver)
         collect_cuda_driver(&collector, analysis->hardware.cuda_driver);
     analysis->collect(&collector, &analysis->hardware, analysis->question);
+    collect_stalls(&collector);
     return (struct outcome){collector.facts,
                             engine_diagnose(arena, analysis->book, collector.facts)};
 }
 
-static enum exit_status exit_status(const struct diagnosis *diagnosis, enum fail_on threshold) {
-    size_t failures = threshold == FAIL_ON_NEVER ? 0 : diagnosis_count(diagnosis, SEVERITY_ERROR);
-    if (threshold == FAIL_ON_WARNING)
-        failures += diagnosis_count(diagnosis, SEVERITY_WARNING);
-    return failures ? EXIT_FINDINGS : EXIT_CLEAN;
+struct outcome analysis_complete(struct arena *arena, const struct analysis *analysis) {
+    struct outcome outcome = analysis_run(arena, analysis, analysis->collector.env);
+    verify_fixes(arena, analysis, analysis->collector.env, outcome.diagnosis);
+    if (analysis->conclude)
+        analysis->conclude(analysis, &outcome);
+    return outcome;
 }
 
 enum exit_status analysis_report(struct invocation *invocation, const struct analysis *analysis) {
+    static const int least_failing[] = {[FAIL_ON_ERROR] = SEVERITY_ERROR,
+                                        [FAIL_ON_WARNING] = SEVERITY_WARNING,
+                                        [FAIL_ON_NEVER] = SEVERITY_ERROR + 1};
     struct arena *arena = invocation->arena;
     const struct options *options = invocation->options;
-    struct outcome outcome = analysis_run(arena, analysis, invocation->env);
-    verify_fixes(arena, analysis, invocation->env, outcome.diagnosis);
-    if (analysis->conclude)
-        analysis->conclude(analysis, &outcome);
-    struct report report = {COMMANDS[options->command]->name, outcome.facts, outcome.diagnosis};
-    if (options->format == FORMAT_JSON)
-        invocation->output = report_json(arena, &report);
-    else if (options->format == FORMAT_SHELL)
-        invocation->output = verify_script(arena, analysis, invocation->env, outcome.diagnosis);
-    else
-        invocation->output = report_text(arena, &report, invocation->style);
-    return exit_status(outcome.diagnosis, (enum fail_on)options->fail_on);
+    struct outcome outcome = analysis_complete(arena, analysis);
+    const struct diagnosis whole = *outcome.diagnosis;
+    policy_apply(invocation, &analysis->policy, outcome.diagnosis);
+    const char *script = options->format == FORMAT_SHELL
+                             ? verify_script(arena, analysis, &whole, &outcome.diagnosis->findings)
+                             : "";
+    if (options->redact) {
+        struct redaction redaction = delivery_redaction(invocation, outcome.facts);
+        redact_all(&redaction, outcome.facts, outcome.diagnosis);
+    }
+    struct report report = {COMMANDS[options->command]->name, outcome.facts, outcome.diagnosis,
+                            analysis->policy.root, least_failing[options->fail_on]};
+    deliver_report(invocation, &analysis->book->tables, &report, script);
+    vec_each (finding, &outcome.diagnosis->findings)
+        if ((int)finding->severity >= report.least_failing)
+            return EXIT_FINDINGS;
+    return EXIT_CLEAN;
 }

@@ -95,7 +95,8 @@ const char *catalogue_facts(const struct invocation *invocation, const struct ta
         describe_shape(&page, array, &schema_kind(id)->shape, "kind", schema_kind(id)->meaning);
     array = json_add(root, "tables", cJSON_CreateArray());
     vec_each (table, &tables->all)
-        describe_shape(&page, array, &(*table)->shape, "table", (*table)->meaning);
+        if (tables_find(tables, (*table)->shape.name))
+            describe_shape(&page, array, &(*table)->shape, "table", (*table)->meaning);
     return wants_json(invocation) ? json_print(invocation->arena, root) : buffer_text(&page.text);
 }
 

@@ -1,10 +1,11 @@
 #include "cli/command.h"
 
+#include "base/buffer.h"
+
 const struct command *const COMMANDS[] = {
-    [COMMAND_CHECK] = &CHECK_COMMAND,
-    [COMMAND_EXPLAIN] = &EXPLAIN_COMMAND,
-    [COMMAND_SCAN] = &SCAN_COMMAND,
-    [COMMAND_RULES] = &RULES_COMMAND,
+    [COMMAND_CHECK] = &CHECK_COMMAND, [COMMAND_EXPLAIN] = &EXPLAIN_COMMAND,
+    [COMMAND_SCAN] = &SCAN_COMMAND,   [COMMAND_SNAPSHOT] = &SNAPSHOT_COMMAND,
+    [COMMAND_DIFF] = &DIFF_COMMAND,   [COMMAND_RULES] = &RULES_COMMAND,
 };
 
 enum exit_status invocation_fail(struct invocation *invocation, const char *format, ...) {
@@ -16,10 +17,29 @@ enum exit_status invocation_fail(struct invocation *invocation, const char *form
     return EXIT_TROUBLE;
 }
 
-struct rulebook *invocation_rules(struct invocation *invocation, enum rule_detail detail) {
-    struct rulebook *book = ARENA_NEW(invocation->arena, struct rulebook);
-    struct rule_files files = rulebook_builtin_files(invocation->arena, detail);
-    size_t earlier_problems = invocation->problems.count;
-    rulebook_add(invocation->arena, book, &files, &invocation->problems);
-    return invocation->problems.count == earlier_problems ? book : NULL;
+static struct bytes read_stream(struct arena *arena, const char *path) {
+    struct buffer text = {.arena = arena};
+    char chunk[65536];
+    int descriptor = fs_open_stream(path);
+    ssize_t got = -1;
+    while (descriptor >= 0 && text.length <= FS_READ_LIMIT &&
+           (got = fs_read_stream(descriptor, chunk, sizeof chunk)) > 0)
+        buffer_append(&text, chunk, (size_t)got);
+    if (descriptor >= 0)
+        fs_close(descriptor);
+    return got ? (struct bytes){0}
+               : (struct bytes){(const unsigned char *)buffer_text(&text), text.length};
+}
+
+struct bytes invocation_read(struct invocation *invocation, struct arena *arena, const char *path) {
+    struct fs *fs = invocation->outer_fs;
+    bool is_stream =
+        str_equal(path, "-") || str_starts(path, "/dev/fd/") || str_equal(path, "/dev/stdin");
+    struct bytes text = is_stream ? read_stream(arena, path) : fs_read(fs, arena, path);
+    const char *problem = text.data || is_stream ? NULL : fs_file_problem(fs, path);
+    if (!text.data)
+        invocation_fail(invocation, "%s %s", path,
+                        problem ? problem
+                                : "cannot be read, or is larger than the limit of 64 MiB");
+    return text;
 }

@@ -11,9 +11,10 @@ enum exit_status { EXIT_CLEAN, EXIT_FINDINGS, EXIT_TROUBLE };
 
 struct invocation {
     struct arena *arena;
-    const struct options *options;
+    struct options *options;
     const struct env *env;
-    struct fs *fs;
+    struct fs *fs;       /* of the machine that is examined */
+    struct fs *outer_fs; /* of this one, for the files that options name */
     struct text_style style;
     const char *output;      /* for standard output */
     struct strings problems; /* for standard error; any of them makes the status EXIT_TROUBLE */
@@ -25,11 +26,13 @@ struct command {
     enum exit_status (*run)(struct invocation *invocation);
 };
 
-extern const struct command CHECK_COMMAND, EXPLAIN_COMMAND, SCAN_COMMAND, RULES_COMMAND;
+extern const struct command CHECK_COMMAND, EXPLAIN_COMMAND, SCAN_COMMAND, SNAPSHOT_COMMAND,
+    DIFF_COMMAND, RULES_COMMAND;
 extern const struct command *const COMMANDS[COMMAND_NONE];
 
 /* Records a problem and returns EXIT_TROUBLE. */
 enum exit_status invocation_fail(struct invocation *invocation, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
-/* The built-in rules, or NULL after recording what is wrong with them. */
-struct rulebook *invocation_rules(struct invocation *invocation, enum rule_detail detail);
+/* A file that the user names, which is outside any sysroot; "-" is standard input. On failure
+ * `data` is NULL and a problem is recorded. */
+struct bytes invocation_read(struct invocation *invocation, struct arena *arena, const char *path);

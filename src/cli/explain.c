@@ -95,7 +95,8 @@ static void collect(const struct collector *collector, const struct stated_hardw
 
 static enum exit_status run(struct invocation *invocation) {
     struct question question = {0};
-    struct analysis analysis = {.collect = collect, .question = &question};
+    struct analysis analysis = {
+        .collect = collect, .question = &question, .most_trials = USUAL_TRIALS};
     if (!invocation->options->operands.count && !invocation->options->log)
         return invocation_fail(invocation,
                                "explain needs a file, as in: accel-doctor explain ./plugin.so");

@@ -36,6 +36,12 @@ static void paragraph(struct page *page, const char *text) {
     page_end_line(page);
 }
 
+const char *help_option_term(struct arena *arena, const struct option *option) {
+    const char *letter = option_short_name(option);
+    return str_trim(arena, str_format(arena, "%s%s%s %s", letter ? letter : "", letter ? ", " : "",
+                                      option->name, option->argument ? option->argument : ""));
+}
+
 const char *help_text(struct arena *arena, enum command_id id, struct text_style style) {
     const struct command *command = id == COMMAND_NONE ? &OVERVIEW : COMMANDS[id];
     struct page page = page_new(arena, style.color, style.columns);
@@ -54,10 +60,7 @@ const char *help_text(struct arena *arena, enum command_id id, struct text_style
     heading(&page, "Options");
     for (const struct option *option = OPTIONS; option < OPTIONS + OPTION_COUNT; option++)
         if (option->commands >> id & 1)
-            item(&page,
-                 option->argument ? str_format(arena, "%s %s", option->name, option->argument)
-                                  : option->name,
-                 option->help, HELP_COLUMN);
+            item(&page, help_option_term(arena, option), option->help, HELP_COLUMN);
     heading(&page, "Examples");
     struct strings examples = str_words(arena, command->examples, "\t\n");
     for (size_t i = 0; i + 1 < examples.count; i += 2)

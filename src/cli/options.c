@@ -6,7 +6,10 @@ enum {
     CHECK = 1 << COMMAND_CHECK,
     EXPLAIN = 1 << COMMAND_EXPLAIN,
     SCAN = 1 << COMMAND_SCAN,
-    DIAGNOSES = CHECK | EXPLAIN | SCAN,
+    SNAPSHOT = 1 << COMMAND_SNAPSHOT,
+    DIFF = 1 << COMMAND_DIFF,
+    EXAMINES = CHECK | EXPLAIN | SCAN | SNAPSHOT,
+    REPORTS = CHECK | EXPLAIN | SCAN | DIFF,
     ALL = (1 << (COMMAND_NONE + 1)) - 1,
 };
 
@@ -21,22 +24,44 @@ const struct option OPTIONS[] = {
      "start from a traceback or build log; - is standard input"},
     {"--tree", OPTION_FLAG, AT(tree), EXPLAIN, NULL,
      "draw the dependencies, with how each was found"},
-    {"--gpu-arch", OPTION_LIST, AT(gpu_arch), DIAGNOSES, "GPUS",
+    {"--gpu-arch", OPTION_LIST, AT(gpu_arch), CHECK | EXPLAIN, "GPUS",
      "judge for these instead of the visible ones: sm_90, 9.0, H100, gfx942, MI300X, pvc"},
-    {"--cuda-driver", OPTION_TEXT, AT(cuda_driver), DIAGNOSES, "VERSION",
+    {"--cuda-driver", OPTION_TEXT, AT(cuda_driver), CHECK | EXPLAIN, "VERSION",
      "judge for this NVIDIA driver, such as 580.65.06"},
-    {"--require", OPTION_LIST, AT(require), CHECK, "FEATURES",
+    {"--require", OPTION_LIST, AT(require), CHECK | SNAPSHOT, "FEATURES",
      "fail unless these can be built: cuda, hip, sycl, openmp-offload, gpu-aware-mpi; or with gpu, unless a GPU answers now"},
-    {"--no-probes", OPTION_FLAG, AT(no_probes), DIAGNOSES, NULL,
+    {"--no-probes", OPTION_FLAG, AT(no_probes), EXAMINES, NULL,
      "run no vendor code and no compiler"},
-    {"--timeout", OPTION_SECONDS, AT(timeout), DIAGNOSES, "SECONDS",
+    {"--timeout", OPTION_SECONDS, AT(timeout), EXAMINES, "SECONDS",
      "how long vendor code and compilers may take (default: 10)"},
-    {"--sysroot", OPTION_TEXT, AT(sysroot), DIAGNOSES, "DIR",
+    {"--sysroot", OPTION_TEXT, AT(sysroot), EXAMINES, "DIR",
      "read every path under DIR, an unpacked image; nothing in it is run"},
-    {"--format", OPTION_CHOICE, AT(format), ALL, "text|json|shell",
+    {"--from", OPTION_TEXT, AT(from), CHECK, "SNAPSHOT",
+     "replay recorded facts instead of looking at this machine"},
+    {"--on", OPTION_TEXT, AT(on), CHECK | EXPLAIN, "SNAPSHOT",
+     "judge what is here against that machine's GPUs, driver and glibc"},
+    {"--only", OPTION_LIST, AT(only), REPORTS, "RULES",
+     "report only these: ids, areas or wildcards"},
+    {"--skip", OPTION_LIST, AT(skip), REPORTS, "RULES", "report all but these"},
+    {"--baseline", OPTION_TEXT, AT(baseline), REPORTS, "FILE",
+     "fail only on findings that the file does not hold"},
+    {"--write-baseline", OPTION_TEXT, AT(write_baseline), REPORTS, "FILE",
+     "accept the present findings, and write them there"},
+    {"--config", OPTION_TEXT, AT(config), REPORTS, "FILE",
+     "options and suppressions (default: .accel-doctor.json of this checkout)"},
+    {"--no-config", OPTION_FLAG, AT(no_config), REPORTS, NULL, "read no such file"},
+    {"--rules", OPTION_LIST, AT(rules), ALL, "DIR",
+     "more rules and table rows, which override those of the same id"},
+    {"--output", OPTION_LIST, AT(output), REPORTS | SNAPSHOT, "FILE",
+     "also write there, in --format or by the file's ending; %h is the host, %r the rank; may be repeated"},
+    {"--quiet", OPTION_FLAG, AT(quiet), REPORTS | SNAPSHOT, NULL,
+     "print only the findings that fail the run"},
+    {"--redact", OPTION_FLAG, AT(redact), REPORTS | SNAPSHOT, NULL,
+     "mask the names of the user, the home directory and the host"},
+    {"--format", OPTION_CHOICE, AT(format), ALL, "text|json|shell|sarif|junit|markdown",
      "shell prints only verified environment fixes, for eval"},
     {"--json", OPTION_FLAG, AT(json), ALL, NULL, "the same as --format json"},
-    {"--fail-on", OPTION_CHOICE, AT(fail_on), DIAGNOSES, "error|warning|never",
+    {"--fail-on", OPTION_CHOICE, AT(fail_on), REPORTS, "error|warning|never",
      "the least severity that gives exit status 1 (default: error)"},
     {"--color", OPTION_CHOICE, AT(color), ALL, "auto|always|never",
      "auto colours a terminal unless NO_COLOR is set"},
@@ -45,13 +70,20 @@ const struct option OPTIONS[] = {
 };
 const size_t OPTION_COUNT = COUNT_OF(OPTIONS);
 
+static const char *const SHORT_NAMES[][2] = {
+    {"-h", "--help"}, {"-V", "--version"}, {"-o", "--output"}, {"-q", "--quiet"}};
+
+const char *option_short_name(const struct option *option) {
+    for (size_t i = 0; i < COUNT_OF(SHORT_NAMES); i++)
+        if (str_equal(option->name, SHORT_NAMES[i][1]))
+            return SHORT_NAMES[i][0];
+    return NULL;
+}
+
 static const struct option *find_option(const char *name, struct error *error) {
-    const char *long_name = str_equal(name, "-h")   ? "--help"
-                            : str_equal(name, "-V") ? "--version"
-                                                    : name;
     struct strings names = {0};
     for (const struct option *option = OPTIONS; option < OPTIONS + OPTION_COUNT; option++) {
-        if (str_equal(option->name, long_name))
+        if (str_equal(option->name, name) || str_equal(option_short_name(option), name))
             return option;
         vec_push(error->arena, &names, option->name + 2);
     }
@@ -137,6 +169,7 @@ bool options_parse(struct arena *arena, int argc, char **argv, struct options *o
             if (!option || !store(arena, option, value, options, error))
                 return false;
             vec_push(arena, &given, option);
+            options->fail_on_given |= option->offset == AT(fail_on);
         } else if (options->command != COMMAND_NONE) {
             vec_push(arena, &options->operands, word);
         } else if (!choose_command(word, options, error)) {

@@ -4,19 +4,28 @@
 #include "base/error.h"
 #include "base/str.h"
 
-enum command_id { COMMAND_CHECK, COMMAND_EXPLAIN, COMMAND_SCAN, COMMAND_RULES, COMMAND_NONE };
-enum format { FORMAT_TEXT, FORMAT_JSON, FORMAT_SHELL };
+enum command_id {
+    COMMAND_CHECK,
+    COMMAND_EXPLAIN,
+    COMMAND_SCAN,
+    COMMAND_SNAPSHOT,
+    COMMAND_DIFF,
+    COMMAND_RULES,
+    COMMAND_NONE
+};
+enum format { FORMAT_TEXT, FORMAT_JSON, FORMAT_SHELL, FORMAT_SARIF, FORMAT_JUNIT, FORMAT_MARKDOWN };
 enum color { COLOR_AUTO, COLOR_ALWAYS, COLOR_NEVER };
 enum fail_on { FAIL_ON_ERROR, FAIL_ON_WARNING, FAIL_ON_NEVER };
 
 struct options {
     enum command_id command;
     struct strings operands;
-    bool help, version, json, tree, no_probes;
+    bool help, version, json, tree, no_probes, quiet, redact, no_config;
     double timeout;             /* in seconds */
     int format, color, fail_on; /* the enums above */
-    const char *sysroot, *host, *cuda_driver, *log;
-    struct strings after, require, gpu_arch;
+    const char *sysroot, *host, *cuda_driver, *log, *from, *on, *baseline, *write_baseline, *config;
+    struct strings after, require, gpu_arch, only, skip, output, rules;
+    bool fail_on_given;
 };
 
 enum option_type { OPTION_FLAG, OPTION_TEXT, OPTION_LIST, OPTION_CHOICE, OPTION_SECONDS };
@@ -32,6 +41,9 @@ struct option {
 
 extern const struct option OPTIONS[];
 extern const size_t OPTION_COUNT;
+
+/* Such as -o, or NULL. */
+const char *option_short_name(const struct option *option);
 
 bool options_parse(struct arena *arena, int argc, char **argv, struct options *options,
                    struct error *error);

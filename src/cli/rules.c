@@ -1,38 +1,15 @@
 #include "cli/catalogue.h"
+#include "cli/site.h"
+#include "gate/config.h"
 #include "rules/example.h"
-
-static void read_rule_files(struct invocation *invocation, const char *path,
-                            struct rule_files *files) {
-    enum { DEEPEST = 8 };
-    struct arena *arena = invocation->arena;
-    struct strings paths = {0};
-    if (!fs_is_dir(invocation->fs, path))
-        vec_push(arena, &paths, path);
-    const char *pattern = "*.json";
-    for (int depth = 0; depth < DEEPEST; depth++, pattern = path_join(arena, "*", pattern)) {
-        struct strings found = fs_glob(invocation->fs, path, pattern);
-        vec_each (file, &found)
-            vec_push(arena, &paths, *file);
-    }
-    if (!paths.count)
-        invocation_fail(invocation, "%s holds no .json file", path);
-    vec_each (file, &paths) {
-        const char *problem = fs_file_problem(invocation->fs, *file);
-        struct bytes text = problem ? (struct bytes){0} : fs_read(invocation->fs, arena, *file);
-        if (text.data)
-            vec_push(arena, files, (struct rule_file){*file, (const char *)text.data, text.size});
-        else
-            invocation_fail(invocation, "%s %s", *file,
-                            problem ? problem : "is larger than the limit of 64 MiB");
-    }
-}
 
 static enum exit_status test_rules(struct invocation *invocation, struct rulebook *book) {
     struct arena *arena = invocation->arena;
     const struct strings *operands = &invocation->options->operands;
     struct rule_files files = {0};
     for (size_t i = 1; i < operands->count; i++)
-        read_rule_files(invocation, operands->items[i], &files);
+        if (!site_read_files(invocation, operands->items[i], &files))
+            invocation_fail(invocation, "%s holds no .json file", operands->items[i]);
     if (invocation->problems.count)
         return EXIT_TROUBLE;
     struct map named = {.arena = arena};
@@ -40,7 +17,7 @@ static enum exit_status test_rules(struct invocation *invocation, struct ruleboo
         map_mark(&named, file->name);
 
     struct example_tally tally = {0};
-    rulebook_add(arena, book, &files, &tally.failures);
+    rulebook_add(book, &files, &tally.failures);
     vec_each (rule, &book->rules)
         if (!files.count || map_get(&named, (*rule)->file))
             examples_run(arena, book, *rule, &tally);
@@ -55,7 +32,7 @@ static enum exit_status show_rules(struct invocation *invocation, const struct r
     struct rulebook chosen = {0};
     vec_each (each, &book->rules) {
         vec_push(invocation->arena, &ids, (*each)->id);
-        if (str_glob((*each)->id, wanted) || path_within((*each)->id, wanted))
+        if (rule_matches((*each)->id, wanted))
             vec_push(invocation->arena, &chosen.rules, *each);
     }
     if (!chosen.rules.count)
@@ -69,11 +46,12 @@ static enum exit_status show_rules(struct invocation *invocation, const struct r
 static enum exit_status run(struct invocation *invocation) {
     const struct strings *operands = &invocation->options->operands;
     const char *word = operands->count ? operands->items[0] : "*";
-    if (invocation->options->format == FORMAT_SHELL)
-        return invocation_fail(invocation, "'rules' prints text or json, not shell");
-    struct rulebook *book = invocation_rules(invocation, RULES_WITH_EXAMPLES);
+    if (invocation->options->format > FORMAT_JSON)
+        return invocation_fail(invocation, "'rules' prints text or json, not shell or a CI format");
+    struct rulebook *book = site_rulebook(invocation, RULES_WITH_EXAMPLES);
     if (!book)
         return EXIT_TROUBLE;
+    rulebook_open_all(book, &invocation->problems);
     if (str_equal(word, "test"))
         return test_rules(invocation, book);
     if (operands->count > 1)

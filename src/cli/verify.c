@@ -2,8 +2,8 @@
 
 #include "cli/edit.h"
 
-/* MOST_TRIALS bounds the time of a report; a chain is a fix that uncovers the need for another. */
-enum { MOST_TRIALS = 48, MOST_OFFERED = 2, LONGEST_CHAIN = 6 };
+/* A chain is a fix that uncovers the need for another. */
+enum { MOST_OFFERED = 2, LONGEST_CHAIN = 6 };
 
 enum trial_result { TRIAL_WORKS, TRIAL_FAILS, TRIAL_UNKNOWN };
 
@@ -48,9 +48,7 @@ static const struct diagnosis *diagnose_under(struct verifier *verifier, const s
     const char *key = edit_commands(verifier->arena, verifier->env, env);
     const struct diagnosis *diagnosis =
         *key ? map_get(&verifier->diagnoses, key) : verifier->before;
-    if (diagnosis ||
-        verifier->diagnoses.count >=
-            (verifier->analysis->most_trials ? verifier->analysis->most_trials : MOST_TRIALS))
+    if (diagnosis || verifier->diagnoses.count >= verifier->analysis->most_trials)
         return diagnosis;
     struct arena *scratch = arena_new();
     diagnosis =
@@ -171,10 +169,11 @@ void verify_fixes(struct arena *arena, const struct analysis *analysis, const st
 }
 
 const char *verify_script(struct arena *arena, const struct analysis *analysis,
-                          const struct env *env, const struct diagnosis *diagnosis) {
+                          const struct diagnosis *diagnosis, const struct findings *reported) {
+    const struct env *env = analysis->collector.env;
     struct verifier verifier = {arena, analysis, env, diagnosis, {.arena = arena}};
     const struct diagnosis *current = diagnosis;
-    vec_each (finding, &diagnosis->findings) {
+    vec_each (finding, reported) {
         vec_each (fix, &finding->fixes) {
             if (!fix->verified || finding->severity == SEVERITY_NOTE ||
                 !diagnosis_find(current, finding->identity))

@@ -87,7 +87,7 @@ static const char *entry_state(const struct collector *c, const char *entry,
         return "empty";
     /* A token depends on the program, and an unreadable directory may well exist. */
     if ((strchr(entry, '$') && record_flag(variable, "loader_tokens")) || fs_is_dir(c->fs, entry) ||
-        fs_stat(c->fs, entry)->error == EACCES)
+        fs_stat(c->fs, entry)->error == EACCES || fs_stat(c->fs, entry)->error == ETIMEDOUT)
         return "ok";
     return fs_exists(c->fs, entry) ? "file" : "missing";
 }

@@ -1,5 +1,6 @@
 #include "collect/runner.h"
 
+#include "collect/stalls.h"
 #include "sys/self.h"
 
 const char *runner_refusal(const struct collector *c) {
@@ -38,6 +39,7 @@ const struct run *runner_ask(const struct collector *c, const char *key,
     if (!run) {
         run = arena_copy(runner->arena, &(struct run){.child = *child}, sizeof *run);
         run->child.argv = copy_all(runner->arena, &child->argv);
+        run->child.env = env_without_stalls(c, child->env);
         map_put(&runner->runs, key, run);
         vec_push(runner->arena, &runner->waiting, run);
     }

@@ -2,6 +2,7 @@
 
 #include "collect/causes/causes.h"
 #include "collect/later.h"
+#include "collect/node.h"
 #include "collect/python.h"
 #include "elf/identify.h"
 #include "loader/candidate.h"
@@ -88,6 +89,12 @@ static void note_limits(const struct attempt *attempt) {
     if (env_get_nonempty(c->env, "LD_AUDIT"))
         facts_not_checked(c->facts, "LD_AUDIT",
                           "an audit module can redirect any search, and is not run");
+    vec_each (object, &process->objects)
+        if ((*object)->supplied_elsewhere)
+            vec_push(c->arena, &attempt->target->assumptions,
+                     str_format(c->arena,
+                                "%s is there on the other machine, with all that is asked of it",
+                                (*object)->name));
     if (process->secure)
         vec_push(
             c->arena, &attempt->target->assumptions,
@@ -196,5 +203,6 @@ struct scope collect_target(const struct collector *c, const char *path,
         collect_causes(&modelled.scope);
     collect_posing_links(&modelled.scope);
     collect_process(&modelled.scope);
+    collect_shortfalls(c, &modelled.scope);
     return modelled.scope;
 }

@@ -151,6 +151,8 @@ static void survey_variable(struct survey *survey, const char *name) {
     if (!value || is_malformed(c->facts, name))
         return;
     const char *root = fs_absolute(c->fs, path_trim(c->arena, value));
+    if (fs_stat(c->fs, root)->error == ETIMEDOUT)
+        return;
     if (fs_access(c->fs, root, X_OK) == EACCES && !fs_is_file(c->fs, root)) {
         facts_not_checked(c->facts, name, str_format(c->arena, "you may not read %s", root));
         return;

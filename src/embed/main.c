@@ -1,7 +1,7 @@
-/* A build step: embed OUTPUT.c ROOT FILE... writes the rule files under ROOT as C strings, compact,
- * and both with and without their examples. */
+/* A build step: embed OUTPUT.c ROOT FILE... validates the rule files under ROOT and writes them as
+ * C strings, compact, and both with and without their examples. */
 #include "base/buffer.h"
-#include "base/json.h"
+#include "rules/rulebook.h"
 #include "sys/fs.h"
 
 #include <errno.h>
@@ -20,33 +20,59 @@ static void add_literal(struct buffer *code, const cJSON *document) {
     cJSON_free(text);
 }
 
-static bool add_file(struct buffer *code, const char *root, const char *name, struct error *error) {
-    struct arena *arena = code->arena;
-    struct bytes text = fs_read(fs_new(arena), arena, path_join(arena, root, name));
-    if (!text.data)
-        return error_set(error, "%s: %s", name, strerror(errno));
-    const cJSON *whole = json_parse(arena, (const char *)text.data, text.size, error);
-    if (!whole)
-        return error_wrap(error, name);
-    cJSON *bare = arena_require(cJSON_Duplicate(whole, true));
+static void add_document(struct buffer *code, const char *file, const char *id,
+                         const cJSON *document) {
+    cJSON *bare = arena_require(cJSON_Duplicate(document, true));
     cJSON_DeleteItemFromObjectCaseSensitive(bare, "examples");
-    buffer_format(code, "    {\"%s\"", name);
+    buffer_format(code, "    {\"%s\", \"%s\"", file, id);
     add_literal(code, bare);
-    add_literal(code, whole);
-    buffer_add(code, "},\n");
+    if (!json_get(document, "table"))
+        add_literal(code, document);
+    else
+        buffer_add(code, ", 0");
     cJSON_Delete(bare);
-    return true;
+}
+
+static void add_rule(struct buffer *code, const struct rule *rule) {
+    enum kind_id kinds[3] = {KIND_COUNT, KIND_COUNT, KIND_COUNT};
+    size_t count = 0;
+    vec_each (clause, &rule->pattern.clauses)
+        if (clause->type == CLAUSE_RECORD && clause->kind && count < COUNT_OF(kinds))
+            kinds[count++] = clause->kind->id;
+    add_document(code, rule->file, rule->id, rule->document);
+    buffer_format(code, ", false, %ju, %ju, {%d, %d, %d}},\n", (uintmax_t)rule->pattern.needs,
+                  (uintmax_t)rule->pattern.negates, kinds[0], kinds[1], kinds[2]);
 }
 
 static bool embed(struct arena *arena, int argc, char **argv, struct error *error) {
     if (argc < 4)
         return error_set(error, "usage: embed OUTPUT.c ROOT FILE...");
+    struct rule_files files = {0};
+    struct strings problems = {0};
+    for (int i = 3; i < argc; i++) {
+        struct bytes text = fs_read(fs_new(arena), arena, path_join(arena, argv[2], argv[i]));
+        if (!text.data)
+            return error_set(error, "%s: %s", argv[i], strerror(errno));
+        vec_push(arena, &files, (struct rule_file){argv[i], (const char *)text.data, text.size});
+    }
+    struct rulebook *book = rulebook_new(arena, NULL, 0, RULES_BARE);
+    rulebook_add(book, &files, &problems);
+    if (problems.count)
+        return error_set(error, "%s", strings_join(arena, &problems, "\n"));
+
     struct buffer code = {.arena = arena};
     buffer_add(&code,
                "#include \"rules/builtin.h\"\n\nconst struct builtin_file BUILTIN_FILES[] = {\n");
-    for (int i = 3; i < argc; i++)
-        if (!add_file(&code, argv[2], argv[i], error))
-            return false;
+    vec_each (file, &files) {
+        const cJSON *document = json_parse(arena, file->text, file->length, error);
+        const char *table = cJSON_GetStringValue(json_get(document, "table"));
+        if (table) {
+            add_document(&code, file->name, table, document);
+            buffer_add(&code, ", true, 0, 0, {0}},\n");
+        }
+    }
+    vec_each (rule, &book->rules)
+        add_rule(&code, *rule);
     buffer_format(&code, "};\nconst size_t BUILTIN_FILE_COUNT = %d;\n", argc - 3);
 
     FILE *output = fopen(argv[1], "w");

@@ -30,3 +30,49 @@ const struct finding *diagnosis_find(const struct diagnosis *diagnosis, const ch
             return finding;
     return NULL;
 }
+
+static void add_fix(struct arena *arena, const struct fix *fix, cJSON *json) {
+    json_add_text(arena, json, "description", fix->description);
+    json_add_text(arena, json, "command", fix->command);
+    json_add(json, "verified", cJSON_CreateBool(fix->verified));
+    cJSON *actions = json_add_array(json, "actions");
+    vec_each (action, &fix->actions) {
+        cJSON *item = json_add_object(actions, NULL);
+        json_add_text(arena, item, "op", ACTION_OP_NAMES[action->op]);
+        json_add_text(arena, item, "var", action->variable);
+        json_add_text(arena, item, "value", action->value);
+    }
+}
+
+void finding_add_fixes(struct arena *arena, const struct finding *finding, cJSON *json) {
+    cJSON *fixes = json_add_array(json, "fixes");
+    vec_each (fix, &finding->fixes)
+        add_fix(arena, fix, json_add_object(fixes, NULL));
+}
+
+static void map_list(struct arena *arena, struct strings *list,
+                     const char *(*change)(const void *, const char *), const void *context) {
+    const struct strings old = *list;
+    *list = (struct strings){0};
+    vec_each (text, &old)
+        vec_push(arena, list, change(context, *text));
+}
+
+void finding_map_texts(struct arena *arena, struct finding *finding,
+                       const char *(*change)(const void *context, const char *text),
+                       const void *context) {
+    struct strings *lists[] = {&finding->evidence, &finding->targets, &finding->subjects};
+    VEC(const char **) texts = {0};
+    vec_push(arena, &texts, &finding->message);
+    vec_push(arena, &texts, &finding->file);
+    vec_each (fix, &finding->fixes) {
+        vec_push(arena, &texts, &fix->description);
+        vec_push(arena, &texts, &fix->command);
+        vec_each (action, &fix->actions)
+            vec_push(arena, &texts, &action->value);
+    }
+    for (size_t i = 0; i < COUNT_OF(lists); i++)
+        map_list(arena, lists[i], change, context);
+    vec_each (text, &texts)
+        **text = **text ? change(context, **text) : NULL;
+}

@@ -1,7 +1,7 @@
 /* What the rules conclude from facts, and the reports print. */
 #pragma once
 
-#include "base/str.h"
+#include "base/json.h"
 
 enum severity { SEVERITY_NOTE, SEVERITY_WARNING, SEVERITY_ERROR };
 enum confidence { CONFIDENCE_CERTAIN, CONFIDENCE_LIKELY, CONFIDENCE_POSSIBLE };
@@ -32,6 +32,13 @@ struct finding {
     const char *message;
     struct strings evidence; /* each "label: text" */
     struct strings targets;
+    const char *title, *wording; /* the rule's own, and its message unfilled */
+    struct strings subjects;     /* the values of its key; an empty string for an absent one */
+    struct strings aspects;      /* its message as each row alone would give it */
+    const char *file;            /* where it is, if the rule says; with its line, or 0 */
+    int64_t line;
+    const char *fingerprint; /* the same in another checkout */
+    const char *excuse;      /* the reason of the suppression that covers it */
     VEC(struct fix) fixes;
 };
 
@@ -40,8 +47,16 @@ struct not_checked {
     struct strings rules;
 };
 
+struct findings {
+    struct finding *items;
+    size_t count, capacity;
+};
+
 struct diagnosis {
-    VEC(struct finding) findings; /* the most severe first */
+    struct findings findings; /* the most severe first */
+    struct findings suppressed, in_baseline;
+    struct strings unused_suppressions;
+    struct strings judged_rules;
     VEC(struct not_checked) not_checked;
     struct strings unsure_rules; /* those that lacked some of their facts */
 };
@@ -50,3 +65,9 @@ struct diagnosis {
 void diagnosis_rank(struct diagnosis *diagnosis);
 size_t diagnosis_count(const struct diagnosis *diagnosis, enum severity severity);
 const struct finding *diagnosis_find(const struct diagnosis *diagnosis, const char *identity);
+/* Adds the array "fixes" to an object. */
+void finding_add_fixes(struct arena *arena, const struct finding *finding, cJSON *json);
+/* Replaces each text that came from the machine by what `change` makes of it. */
+void finding_map_texts(struct arena *arena, struct finding *finding,
+                       const char *(*change)(const void *context, const char *text),
+                       const void *context);

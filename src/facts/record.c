@@ -103,3 +103,38 @@ void record_to_json(struct arena *arena, const struct record *record, const char
             json_add_texts(arena, object, field->name, value);
     }
 }
+
+void record_map_texts(struct arena *arena, struct record *record,
+                      const char *(*change)(const void *context, const char *text),
+                      const void *context) {
+    for (size_t i = 0; i < record->shape->field_count; i++) {
+        const struct field *field = &record->shape->fields[i];
+        void *value = (char *)record + field->offset;
+        if (field->type == FIELD_TEXT && *(const char **)value)
+            *(const char **)value = change(context, *(const char **)value);
+        if (field->type != FIELD_LIST)
+            continue;
+        /* Lists may share their items with other records. */
+        const struct strings old = *(struct strings *)value;
+        *(struct strings *)value = (struct strings){0};
+        vec_each (text, &old)
+            vec_push(arena, (struct strings *)value, change(context, *text));
+    }
+}
+
+const char *record_describe(struct arena *arena, const struct record *record,
+                            const struct field *field) {
+    const void *value = record_at(record, field);
+    switch (field->type) {
+    case FIELD_TEXT:
+        return *(const char *const *)value;
+    case FIELD_NUMBER:
+        return *(const int64_t *)value
+                   ? str_format(arena, "%jd", (intmax_t) * (const int64_t *)value)
+                   : NULL;
+    case FIELD_FLAG:
+        return *(const bool *)value ? field->name : NULL;
+    default:
+        return ((const struct strings *)value)->count ? strings_join(arena, value, " ") : NULL;
+    }
+}

@@ -52,6 +52,13 @@ const struct strings *record_list(const struct record *record, const char *name)
 const struct record *record_from_json(struct arena *arena, const struct shape *shape,
                                       const cJSON *object, const char *ignored_key,
                                       struct error *error);
+/* Replaces each text of the record, those in lists too, by what `change` makes of it. */
+void record_map_texts(struct arena *arena, struct record *record,
+                      const char *(*change)(const void *context, const char *text),
+                      const void *context);
+/* Any field in words, or NULL when it is absent, zero, false or empty. */
+const char *record_describe(struct arena *arena, const struct record *record,
+                            const struct field *field);
 /* Adds the fields to `object`, apart from `ignored_field`. */
 void record_to_json(struct arena *arena, const struct record *record, const char *ignored_field,
                     cJSON *object);

@@ -45,3 +45,12 @@ const char *schema_source_label(enum source_id id) {
     };
     return labels[id];
 }
+
+const char *schema_source_name(enum source_id id) {
+    static const char *const names[] = {
+#undef SOURCE
+#define SOURCE(id, label) #id,
+#include "facts/kinds/sources.def"
+    };
+    return names[id];
+}

@@ -44,5 +44,7 @@ struct kind {
 const struct kind *schema_kind(enum kind_id id);
 /* By name, with an error that suggests the nearest. */
 const struct kind *schema_require_kind(const char *name, struct error *error);
+/* Its id, as snapshots store it. */
+const char *schema_source_name(enum source_id id);
 /* What the source covers, as a report names it. */
 const char *schema_source_label(enum source_id id);

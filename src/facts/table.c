@@ -22,38 +22,121 @@ static bool read_columns(struct arena *arena, const cJSON *columns, struct shape
     return true;
 }
 
-bool tables_add(struct arena *arena, struct tables *tables, const cJSON *document,
-                struct error *error) {
-    struct table *table = ARENA_NEW(arena, struct table);
-    struct strings sources = {0};
-    const cJSON *rows = NULL, *object;
-    if (!json_check_keys(document, "table meaning sources columns rows", error) ||
-        !json_read_text(document, "table", JSON_REQUIRED, &table->shape.name, error) ||
-        !json_read_text(document, "meaning", JSON_REQUIRED, &table->meaning, error) ||
-        !json_read_texts(document, "sources", JSON_OPTIONAL, &sources, error) ||
-        !read_columns(arena, json_get(document, "columns"), &table->shape, error) ||
-        !json_read_array(document, "rows", JSON_REQUIRED, &rows, error))
+static bool read_rows(struct arena *arena, const struct shape *shape, const cJSON *document,
+                      struct records *rows, struct error *error) {
+    const cJSON *array = NULL, *object;
+    if (!json_read_array(document, "rows", JSON_REQUIRED, &array, error))
         return false;
-    cJSON_ArrayForEach (object, rows) {
-        const struct record *row = record_from_json(arena, &table->shape, object, NULL, error);
+    cJSON_ArrayForEach (object, array) {
+        const struct record *row = record_from_json(arena, shape, object, NULL, error);
         if (!row)
-            return json_fail_at(error, "rows", table->rows.count);
-        vec_push(arena, &table->rows, row);
+            return json_fail_at(error, "rows", rows->count);
+        vec_push(arena, rows, row);
     }
+    return true;
+}
+
+static bool read_table(struct arena *arena, const cJSON *document, struct table *table,
+                       struct error *error) {
+    struct strings sources = {0};
+    return json_check_keys(document, "table meaning sources columns rows", error) &&
+           json_read_text(document, "table", JSON_REQUIRED, &table->shape.name, error) &&
+           json_read_text(document, "meaning", JSON_REQUIRED, &table->meaning, error) &&
+           json_read_texts(document, "sources", JSON_OPTIONAL, &sources, error) &&
+           read_columns(arena, json_get(document, "columns"), &table->shape, error) &&
+           read_rows(arena, &table->shape, document, &table->rows, error);
+}
+
+/* A row's id is its first column. */
+static const char *row_id(struct arena *arena, const struct record *row) {
+    const struct field *first = row->shape->fields;
+    return first->type == FIELD_LIST ? strings_join(arena, record_at(row, first), "\n")
+                                     : record_text(row, first->name);
+}
+
+static bool has_id(struct arena *arena, const struct records *rows, const char *id) {
+    vec_each (row, rows)
+        if (str_equal(row_id(arena, *row), id))
+            return true;
+    return false;
+}
+
+/* Rows take the place of those with their id. The others go last, or first if the file says so. */
+static bool amend(struct tables *tables, const cJSON *document, struct error *error) {
+    struct arena *arena = tables->arena;
+    struct strings sources = {0}, names = {0};
+    struct records added = {0}, merged = {0};
+    const char *name = NULL;
+    int first = 0;
+    if (!json_check_keys(document, "table sources position rows", error) ||
+        !json_read_text(document, "table", JSON_REQUIRED, &name, error) ||
+        !json_read_texts(document, "sources", JSON_OPTIONAL, &sources, error) ||
+        !json_read_choice(document, "position", JSON_OPTIONAL,
+                          (const char *const[]){"last", "first", NULL}, &first, error))
+        return false;
+    struct table *table = (struct table *)tables_find(tables, name);
+    vec_each (known, &tables->all)
+        vec_push(arena, &names, (*known)->shape.name);
+    if (!table)
+        return error_set(
+            error, "table: there is none called '%s', and a new one needs meaning and columns%s",
+            name, strings_suggest(arena, &names, name));
+    if (!read_rows(arena, &table->shape, document, &added, error))
+        return false;
+    vec_each (row, &added)
+        if (table->shape.fields->type == FIELD_TEXT && !row_id(arena, *row))
+            return error_set(error, "rows[%td]: %s: this key is required", row - added.items,
+                             table->shape.fields->name);
+    for (int pass = 0; pass < 2; pass++) {
+        vec_each (row, &added)
+            if (pass == !first && !has_id(arena, &table->rows, row_id(arena, *row)))
+                vec_push(arena, &merged, *row);
+        for (size_t i = 0; !pass && i < table->rows.count; i++) {
+            const char *id = row_id(arena, table->rows.items[i]);
+            bool placed = has_id(arena, &merged, id);
+            if (!has_id(arena, &added, id))
+                vec_push(arena, &merged, table->rows.items[i]);
+            vec_each (row, &added)
+                if (!placed && str_equal(row_id(arena, *row), id))
+                    vec_push(arena, &merged, *row);
+        }
+    }
+    table->rows = merged;
+    return true;
+}
+
+bool tables_add(struct tables *tables, const cJSON *document, struct error *error) {
+    if (!json_get(document, "columns") && !json_get(document, "meaning"))
+        return amend(tables, document, error);
+    struct table *table = ARENA_NEW(tables->arena, struct table);
+    if (!read_table(tables->arena, document, table, error))
+        return false;
     vec_each (known, &tables->all) {
         if (str_equal((*known)->shape.name, table->shape.name)) {
             *known = table;
             return true;
         }
     }
-    vec_push(arena, &tables->all, table);
+    vec_push(tables->arena, &tables->all, table);
     return true;
 }
 
+void tables_defer(struct tables *tables, const char *name, const char *text) {
+    const struct table table = {.shape.name = name, .unparsed = text};
+    vec_push(tables->arena, &tables->all, arena_copy(tables->arena, &table, sizeof table));
+}
+
 const struct table *tables_find(const struct tables *tables, const char *name) {
-    vec_each (table, &tables->all)
-        if (str_equal((*table)->shape.name, name))
-            return *table;
+    vec_each (each, &tables->all) {
+        struct table *table = *each;
+        if (*table->shape.name != *name || !str_equal(table->shape.name, name))
+            continue;
+        if (table->unparsed)
+            read_table(tables->arena, json_parse_own(tables->arena, table->unparsed), table,
+                       &(struct error){.arena = tables->arena});
+        table->unparsed = NULL;
+        return table;
+    }
     return NULL;
 }
 

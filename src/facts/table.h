@@ -8,14 +8,18 @@ struct table {
     struct shape shape;
     const char *meaning;
     struct records rows;
+    const char *unparsed; /* its text, until tables_find first returns it */
 };
 
 struct tables {
-    VEC(const struct table *) all;
+    struct arena *arena;
+    VEC(struct table *) all;
 };
 
-bool tables_add(struct arena *arena, struct tables *tables, const cJSON *document,
-                struct error *error);
+/* A document with columns adds or replaces a table; one with rows alone amends it. */
+bool tables_add(struct tables *tables, const cJSON *document, struct error *error);
+/* Adds a table that is known to be valid, to be parsed when it is needed. */
+void tables_defer(struct tables *tables, const char *name, const char *text);
 const struct table *tables_find(const struct tables *tables, const char *name);
 
 /* The rows of a table; none when there is no such table. */

@@ -97,6 +97,10 @@ static void claim_tls(const struct binder *binder, const struct ld_object *user,
 static void record_unresolved(const struct binder *binder, const struct ld_object *object,
                               const struct elf_query *query, bool deferrable) {
     bool fatal = !deferrable || binder->load->binds_now;
+    vec_each (name, &binder->process->system->supplied_elsewhere)
+        if (binder->process->trusts_other_machine && !query->version &&
+            elf_needs(object->file, *name))
+            return;
     vec_push(binder->process->arena, &binder->load->unresolved,
              (struct ld_unresolved){object, *query, deferrable, fatal});
     if (fatal)

@@ -99,7 +99,12 @@ static struct ld_object *request(struct ld_process *process, struct ld_load *loa
     enter(process, load, object);
     if (object->state == LD_LOADED)
         map_library(process, load, object);
-    object->optional &= !object->objection.kills;
+    object->supplied_elsewhere = object->state == LD_MISSING && !optional && requester->path &&
+                                 load->root &&
+                                 strings_contain(&process->system->supplied_elsewhere, name);
+    process->trusts_other_machine |= object->supplied_elsewhere;
+    load->incomplete |= object->supplied_elsewhere;
+    object->optional = (optional || object->supplied_elsewhere) && !object->objection.kills;
     if (object->state != LD_LOADED && !object->optional)
         load->fails = load->fails_lazily = load->incomplete = true;
     return object;

@@ -15,6 +15,7 @@ struct ld_system {
     struct map subdirs;          /* those of a directory's hwcaps subdirectories that exist */
     VEC(struct ld_memo *) memos; /* by a file's serial */
     uint64_t scopes_bound;
+    struct strings supplied_elsewhere; /* libraries that the machine which is judged for has */
 };
 
 enum ld_via {
@@ -73,7 +74,8 @@ struct ld_object {
     const struct ld_load *load;
     const char *preloaded_by; /* LD_PRELOAD or the preload file */
     const char *preload_entry;
-    bool optional; /* ld.so goes on without it */
+    bool optional;           /* ld.so goes on without it */
+    bool supplied_elsewhere; /* missing here, and taken to define whatever is unresolved */
     struct ld_objection objection;
     struct ld_places searched; /* every place, those after the winner too */
     VEC(struct ld_skip) skipped;
@@ -144,6 +146,7 @@ struct ld_process {
     struct ld_hwcaps hwcaps;
     bool secure; /* set-user-ID or set-group-ID */
     bool executable_stack;
+    bool trusts_other_machine; /* for a library that is supplied elsewhere */
     struct ld_places library_path;
     struct ld_object *program, *interpreter;
     struct ld_objects objects; /* every request, in load order */

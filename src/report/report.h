@@ -8,15 +8,26 @@ struct report {
     const char *command;
     const struct facts *facts;
     const struct diagnosis *diagnosis;
+    const char *root;  /* the checkout, which SARIF's paths are relative to; may be NULL */
+    int least_failing; /* the severity from which a finding fails the run; above all for none */
 };
 
 struct text_style {
     bool color, tree;
+    bool quiet; /* only the findings that fail the run */
     size_t columns;
 };
 
 const char *report_text(struct arena *arena, const struct report *report, struct text_style style);
 const char *report_json(struct arena *arena, const struct report *report);
 
+const char *report_sarif(struct arena *arena, const struct report *report);
+const char *report_junit(struct arena *arena, const struct report *report);
+const char *report_markdown(struct arena *arena, const struct report *report);
+
+/* "2 errors, 1 note; 3 suppressed." */
+const char *report_summary(struct arena *arena, const struct diagnosis *diagnosis);
+/* A finding's evidence and fixes as plain lines. */
+struct strings report_details(struct arena *arena, const struct finding *finding);
 /* The labels of the sources that were collected completely. */
 struct strings report_checked(struct arena *arena, const struct facts *facts);

@@ -1,3 +1,4 @@
+#include "report/comparison.h"
 #include "report/inventory.h"
 #include "report/report.h"
 #include "report/tree.h"
@@ -71,31 +72,28 @@ static void draw_coverage(struct page *page, const struct report *report) {
 }
 
 static void draw_summary(struct page *page, const struct diagnosis *diagnosis) {
-    struct strings counts = {0};
-    for (int severity = SEVERITY_ERROR; severity >= SEVERITY_NOTE; severity--) {
-        size_t count = diagnosis_count(diagnosis, (enum severity)severity);
-        if (count)
-            vec_push(page->text.arena, &counts,
-                     str_format(page->text.arena, "%zu %s%s", count, SEVERITY_NAMES[severity],
-                                count == 1 ? "" : "s"));
-    }
     enum severity worst =
         diagnosis->findings.count ? diagnosis->findings.items[0].severity : SEVERITY_NOTE;
-    if (worst == SEVERITY_NOTE)
-        page_write(page, INK_GREEN, counts.count ? "No problems found; " : "No problems found");
-    page_write(page, SEVERITY_INKS[worst], strings_join(page->text.arena, &counts, ", "));
-    page_write(page, INK_PLAIN, ".");
+    vec_each (unused, &diagnosis->unused_suppressions)
+        draw_coverage_line(page, unused == diagnosis->unused_suppressions.items ? "Unused:" : "",
+                           str_format(page->text.arena, "the suppression of %s", *unused));
+    page_write(page, worst == SEVERITY_NOTE ? INK_GREEN : SEVERITY_INKS[worst],
+               report_summary(page->text.arena, diagnosis));
     page_end_line(page);
 }
 
 const char *report_text(struct arena *arena, const struct report *report, struct text_style style) {
     struct page page = page_new(arena, style.color, style.columns);
     vec_each (finding, &report->diagnosis->findings)
-        draw_finding(&page, finding);
+        if (!style.quiet || (int)finding->severity >= report->least_failing)
+            draw_finding(&page, finding);
+    if (style.quiet)
+        return buffer_text(&page.text);
     if (style.tree)
         facts_each (target, target, report->facts)
             tree_draw(&page, report->facts, target);
     inventory_draw(&page, report->facts);
+    comparison_draw(&page, report->facts);
     draw_coverage(&page, report);
     draw_summary(&page, report->diagnosis);
     return buffer_text(&page.text);

@@ -53,7 +53,16 @@ static bool can_judge(struct engine *engine, const struct rule *rule) {
     for (size_t i = 0; i < facts->gaps.count; i++)
         if (used >> facts->gaps.items[i].source & 1)
             vec_push(engine->arena, &engine->diagnosis->not_checked.items[i].rules, rule->id);
+    if (!(used & partial))
+        vec_push(engine->arena, &engine->diagnosis->judged_rules, rule->id);
     return !(rule->pattern.negates & partial);
+}
+
+static bool could_match(const struct facts *facts, const struct rule *rule) {
+    for (size_t i = 0; rule->builtin && i < COUNT_OF(rule->builtin->kinds); i++)
+        if (rule->builtin->kinds[i] != KIND_COUNT && !facts_first(facts, rule->builtin->kinds[i]))
+            return false;
+    return true;
 }
 
 static void match_rule(struct engine *engine, const struct rule *rule) {
@@ -184,7 +193,8 @@ struct diagnosis *engine_diagnose(struct arena *arena, const struct rulebook *bo
         vec_push(arena, &engine.diagnosis->not_checked,
                  (struct not_checked){.what = gap->what, .why = gap->why});
     vec_each (rule, &book->rules)
-        if (can_judge(&engine, *rule))
+        if (can_judge(&engine, *rule) && could_match(facts, *rule) &&
+            rulebook_open(book, *rule, &(struct error){.arena = book->arena}))
             match_rule(&engine, *rule);
 
     bool *visited = arena_array(arena, engine.matched.count, sizeof(bool));

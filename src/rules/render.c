@@ -85,11 +85,42 @@ static void add_fixes(struct arena *arena, const struct fix_template *template,
     }
 }
 
+static struct value named_value(const struct rule *rule, const struct value *row,
+                                const char *name) {
+    size_t variable;
+    return pattern_variable(&rule->pattern, name, &variable, NULL)
+               ? row[variable]
+               : (struct value){.type = VALUE_ABSENT};
+}
+
+static void add_identifiers(struct arena *arena, const struct rule *rule, const struct rows *rows,
+                            struct finding *finding) {
+    struct map seen = {.arena = arena};
+    vec_each (variable, &rule->key) {
+        const char *text = value_text(arena, rows->items[0][*variable]);
+        vec_push(arena, &finding->subjects, text ? text : "");
+    }
+    for (size_t i = 0; i < rows->count && i < MOST_ROWS_RENDERED; i++) {
+        const char *aspect = template_render(arena, rule->message, rows->items[i],
+                                             &(struct rows){rows->items + i, 1, 1}, "");
+        if (map_mark(&seen, aspect))
+            vec_push(arena, &finding->aspects, aspect);
+    }
+    each_of (name, "file", "cache", "scope", "path") {
+        const char *text = value_text(arena, named_value(rule, rows->items[0], name));
+        finding->file = !finding->file && str_starts(text, "/") ? text : finding->file;
+    }
+    struct value line = named_value(rule, rows->items[0], "line");
+    finding->line = finding->file && line.type == VALUE_NUMBER ? line.number : 0;
+}
+
 struct finding render_finding(struct arena *arena, const struct rule *rule,
                               const struct rows *rows) {
     struct finding finding = {
         .rule = rule->id,
         .identity = render_identity(arena, rule, rows->items[0]),
+        .title = rule->title,
+        .wording = cJSON_GetStringValue(json_get(rule->document, "message")),
         .severity = rule->severity,
         .confidence = rule->confidence,
         .message = template_render(arena, rule->message, rows->items[0], rows, "unknown"),
@@ -99,6 +130,7 @@ struct finding render_finding(struct arena *arena, const struct rule *rule,
     vec_each (template, &rule->fixes)
         add_fixes(arena, template, rows, &finding);
 
+    add_identifiers(arena, rule, rows, &finding);
     size_t scope;
     if (pattern_variable(&rule->pattern, "scope", &scope, NULL)) {
         struct map seen = {.arena = arena};

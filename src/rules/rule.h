@@ -2,6 +2,7 @@
 #pragma once
 
 #include "facts/finding.h"
+#include "rules/builtin.h"
 #include "rules/template.h"
 
 struct action_template {
@@ -32,6 +33,8 @@ struct rule {
     VEC(struct fix_template) fixes;
     VEC(struct supersession) supersedes;
     const cJSON *document;
+    const struct builtin_file *builtin; /* NULL for a site's rule */
+    const char *unparsed;               /* its text, until rulebook_open */
 };
 
 struct rule *rule_parse(struct arena *arena, const struct tables *tables, const cJSON *document,

@@ -1,15 +1,36 @@
 #include "rules/rulebook.h"
 
-#include "rules/builtin.h"
-
-struct rule_files rulebook_builtin_files(struct arena *arena, enum rule_detail detail) {
-    struct rule_files files = {0};
-    for (size_t i = 0; i < BUILTIN_FILE_COUNT; i++) {
-        const struct builtin_file *file = &BUILTIN_FILES[i];
-        const char *text = detail == RULES_BARE ? file->bare : file->with_examples;
-        vec_push(arena, &files, (struct rule_file){file->name, text, strlen(text)});
+struct rulebook *rulebook_new(struct arena *arena, const struct builtin_file *files, size_t count,
+                              enum rule_detail detail) {
+    struct rulebook *book = ARENA_NEW(arena, struct rulebook);
+    book->arena = book->tables.arena = arena;
+    for (size_t i = 0; i < count; i++) {
+        const struct builtin_file *file = &files[i];
+        const struct rule rule = {.id = file->id,
+                                  .file = file->name,
+                                  .builtin = file,
+                                  .pattern = {.needs = file->needs, .negates = file->negates},
+                                  .unparsed =
+                                      detail == RULES_BARE ? file->bare : file->with_examples};
+        if (file->is_table)
+            tables_defer(&book->tables, file->id, file->bare);
+        else
+            vec_push(arena, &book->rules, arena_copy(arena, &rule, sizeof rule));
     }
-    return files;
+    return book;
+}
+
+bool rulebook_open(const struct rulebook *book, const struct rule *rule, struct error *error) {
+    if (!rule->unparsed)
+        return true;
+    struct rule *parsed =
+        rule_parse(book->arena, &book->tables, json_parse_own(book->arena, rule->unparsed), error);
+    if (!parsed)
+        return false;
+    parsed->file = rule->file;
+    parsed->builtin = rule->builtin;
+    *(struct rule *)rule = *parsed;
+    return true;
 }
 
 static int by_id(const void *a, const void *b) {
@@ -45,8 +66,16 @@ static void note_problem(struct strings *problems, const char *file, const struc
     vec_push(error->arena, problems, str_format(error->arena, "%s: %s", file, error->message));
 }
 
-void rulebook_add(struct arena *arena, struct rulebook *book, const struct rule_files *files,
-                  struct strings *problems) {
+void rulebook_open_all(const struct rulebook *book, struct strings *problems) {
+    struct error error = {.arena = book->arena};
+    vec_each (rule, &book->rules)
+        if (!rulebook_open(book, *rule, &error))
+            note_problem(problems, str_format(book->arena, "the built-in rule %s", (*rule)->id),
+                         &error);
+}
+
+void rulebook_add(struct rulebook *book, const struct rule_files *files, struct strings *problems) {
+    struct arena *arena = book->arena;
     struct error error = {.arena = arena};
     /* Tables go first, since rules are checked against their columns. */
     const cJSON **rule_documents = arena_array(arena, files->count, sizeof(cJSON *));
@@ -54,11 +83,11 @@ void rulebook_add(struct arena *arena, struct rulebook *book, const struct rule_
         const cJSON *document = json_parse(arena, file->text, file->length, &error);
         if (document && !json_get(document, "table"))
             rule_documents[file - files->items] = document;
-        else if (!document || !tables_add(arena, &book->tables, document, &error))
+        else if (!document || !tables_add(&book->tables, document, &error))
             note_problem(problems, file->name, &error);
     }
 
-    struct rulebook merged = {.tables = book->tables};
+    struct rulebook merged = {arena, book->tables, .rules = {0}};
     struct map added = {.arena = arena};
     vec_each (file, files) {
         const cJSON *document = rule_documents[file - files->items];
@@ -79,6 +108,7 @@ void rulebook_add(struct arena *arena, struct rulebook *book, const struct rule_
             vec_push(arena, &merged.rules, *rule);
     vec_sort(&merged.rules, by_id);
     *book = merged;
+    rulebook_open_all(book, problems);
 
     vec_each (rule, &book->rules) {
         vec_each (entry, &(*rule)->supersedes) {

@@ -15,16 +15,22 @@ struct rule_files {
 };
 
 struct rulebook {
+    struct arena *arena;
     struct tables tables;
     VEC(const struct rule *) rules; /* sorted by id */
 };
 
-/* The files under rules/, embedded at build time. Only `rules test` pays for parsing examples. */
+/* Only `rules` pays for parsing examples. */
 enum rule_detail { RULES_BARE, RULES_WITH_EXAMPLES };
-struct rule_files rulebook_builtin_files(struct arena *arena, enum rule_detail detail);
+/* A book of embedded files, none of which is parsed yet. */
+struct rulebook *rulebook_new(struct arena *arena, const struct builtin_file *files, size_t count,
+                              enum rule_detail detail);
+/* Parses a built-in rule if it has not been. Until then only its id and sources are set. */
+bool rulebook_open(const struct rulebook *book, const struct rule *rule, struct error *error);
+/* Parses them all, naming in `problems` those that a replaced table has broken. */
+void rulebook_open_all(const struct rulebook *book, struct strings *problems);
 
-/* Adds a set of files, whose rules and tables replace earlier ones of the same name. Every invalid
- * file is left out and named in `problems`. */
-void rulebook_add(struct arena *arena, struct rulebook *book, const struct rule_files *files,
-                  struct strings *problems);
+/* Adds a set of files, whose rules and table rows replace earlier ones of the same id. Every
+ * invalid file is left out and named in `problems`. */
+void rulebook_add(struct rulebook *book, const struct rule_files *files, struct strings *problems);
 const struct rule *rulebook_find(const struct rulebook *book, const char *id);

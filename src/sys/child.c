@@ -3,6 +3,7 @@
 #include "base/escape.h"
 #include "sys/fs.h"
 #include "sys/self.h"
+#include "sys/signals.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -126,7 +127,7 @@ static bool kill_and_reap(pid_t pid) {
 }
 
 /* A daemon leaves its process group, but as the subreaper we inherit it. Children that we had
- * before, from a shell that exec'd us, are not ours to kill. */
+ * before are not ours to kill. */
 static void end_all(struct arena *arena, struct running *all, size_t count,
                     const struct strings *inherited) {
     for (size_t i = 0; i < count; i++) {
@@ -206,18 +207,8 @@ static int supervise(struct arena *arena, struct running *all, size_t count, dou
 }
 
 void children_run(struct arena *arena, struct child *children, size_t count, double seconds) {
-    static const int stopping[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT};
     sigset_t handled, before;
-    sigemptyset(&handled);
-    sigaddset(&handled, SIGCHLD);
-    /* Under nohup a hang-up is to be ignored. An ignored SIGCHLD would lose the exit statuses. */
-    for (size_t i = 0; i < COUNT_OF(stopping); i++) {
-        struct sigaction action;
-        if (sigaction(stopping[i], NULL, &action) == 0 && action.sa_handler != SIG_IGN)
-            sigaddset(&handled, stopping[i]);
-    }
-    signal(SIGCHLD, SIG_DFL);
-    sigprocmask(SIG_BLOCK, &handled, &before);
+    signals_take(&handled, &before);
     int signals = signalfd(-1, &handled, SFD_CLOEXEC | SFD_NONBLOCK);
     prctl(PR_SET_CHILD_SUBREAPER, 1);
     struct strings inherited = own_children(arena);

@@ -2,6 +2,7 @@
 
 #include "base/map.h"
 #include "base/version.h"
+#include "sys/watch.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -20,6 +21,14 @@ struct fs {
 
 /* The kernel's limit on the links followed for one path. */
 enum { MOST_LINKS = 40 };
+
+/* Makes a call that can hang on `path`, or yields `failure` if that has hung before. */
+#define WATCHED(path, call, failure)                                                               \
+    __extension__({                                                                                \
+        __typeof__(call) result_ = watch_begin(path) ? (call) : (failure);                         \
+        watch_end();                                                                               \
+        result_;                                                                                   \
+    })
 
 struct link {
     int error;
@@ -87,7 +96,8 @@ static const struct link *read_link(struct fs *fs, const char *path) {
     if (link)
         return link;
     char target[PATH_MAX];
-    ssize_t length = readlink(prefixed(fs, path), target, sizeof target);
+    const char *outer = prefixed(fs, path);
+    ssize_t length = WATCHED(outer, readlink(outer, target, sizeof target), -1);
     int error = length < 0 && errno != EINVAL ? errno : 0;
     link = ARENA_NEW(fs->arena, struct link);
     *link = (struct link){error, length > 0 ? str_slice(fs->arena, target, (size_t)length) : NULL};
@@ -150,8 +160,8 @@ const struct fs_stat *fs_stat(struct fs *fs, const char *path) {
         return known;
     known = ARENA_NEW(fs->arena, struct fs_stat);
     const char *outer = outer_path(fs, path);
-    struct stat seen;
-    if (outer && stat(outer, &seen) == 0)
+    struct stat seen = {0};
+    if (outer && WATCHED(outer, stat(outer, &seen), -1) == 0)
         *known = (struct fs_stat){0,           seen.st_mode,           seen.st_uid,
                                   seen.st_gid, (uint64_t)seen.st_size, seen.st_dev,
                                   seen.st_ino};
@@ -185,7 +195,7 @@ bool fs_same(struct fs *fs, const char *a, const char *b) {
 
 int fs_access(struct fs *fs, const char *path, int mode) {
     const char *outer = outer_path(fs, path);
-    return outer && access(outer, mode) == 0 ? 0 : errno;
+    return outer && WATCHED(outer, access(outer, mode), -1) == 0 ? 0 : errno;
 }
 
 bool fs_mounted_noexec(struct fs *fs, const char *path) {
@@ -196,7 +206,7 @@ bool fs_mounted_noexec(struct fs *fs, const char *path) {
     struct statvfs *mount = map_get(&fs->mounts, device);
     if (!mount) {
         mount = ARENA_NEW(fs->arena, struct statvfs);
-        if (statvfs(path, mount) != 0)
+        if (WATCHED(path, statvfs(path, mount), -1) != 0)
             mount->f_flag = 0;
         map_put(&fs->mounts, device, mount);
     }
@@ -229,10 +239,10 @@ static const struct listing *list(struct fs *fs, const char *dir) {
         return listing;
     listing = ARENA_NEW(fs->arena, struct listing);
     const char *outer = outer_path(fs, dir);
-    DIR *stream = outer ? opendir(outer) : NULL;
+    DIR *stream = outer ? WATCHED(outer, opendir(outer), NULL) : NULL;
     listing->entries.error = stream ? 0 : errno;
     if (stream) {
-        for (const struct dirent *entry; (entry = readdir(stream));)
+        for (const struct dirent *entry; (entry = WATCHED(NULL, readdir(stream), NULL));)
             if (!str_equal(entry->d_name, ".") && !str_equal(entry->d_name, ".."))
                 vec_push(fs->arena, &listing->entries, describe_entry(fs, stream, entry));
         closedir(stream);
@@ -303,7 +313,8 @@ int fs_open(struct fs *fs, const char *path) {
     if (!S_ISREG(seen->mode))
         return seen->error ? -seen->error : S_ISDIR(seen->mode) ? -EISDIR : -EINVAL;
     const char *outer = outer_path(fs, path);
-    int descriptor = outer ? open(outer, O_RDONLY | O_NONBLOCK | O_CLOEXEC | O_NOCTTY) : -1;
+    int descriptor =
+        outer ? WATCHED(outer, open(outer, O_RDONLY | O_NONBLOCK | O_CLOEXEC | O_NOCTTY), -1) : -1;
     return descriptor < 0 ? -errno : descriptor;
 }
 
@@ -332,7 +343,8 @@ void fs_close(int descriptor) {
 size_t fs_read_at(int descriptor, uint64_t offset, void *out, size_t length) {
     size_t done = 0;
     while (done < length && range_fits(offset, length, INT64_MAX)) {
-        ssize_t got = pread(descriptor, (char *)out + done, length - done, (off_t)(offset + done));
+        ssize_t got = WATCHED(
+            NULL, pread(descriptor, (char *)out + done, length - done, (off_t)(offset + done)), -1);
         if (got > 0)
             done += (size_t)got;
         else if (got == 0 || errno != EINTR)
@@ -385,6 +397,8 @@ const char *fs_file_problem(struct fs *fs, const char *path) {
                           fs_link(fs, path));
     if (error == ENOENT || error == ENOTDIR)
         return "does not exist";
+    if (error == ETIMEDOUT)
+        return "does not answer";
     if (error == ELOOP)
         return "is a loop of symbolic links";
     if (error)

@@ -3,10 +3,12 @@
 #include "base/path.h"
 
 #include <errno.h>
+#include <sched.h>
 #include <signal.h>
 #include <stdio.h>
 #include <sys/auxv.h>
 #include <sys/ioctl.h>
+#include <sys/utsname.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -40,4 +42,27 @@ gid_t self_group(void) {
 int self_print(const char *text) {
     signal(SIGPIPE, SIG_IGN);
     return fputs(text, stdout) == EOF || fflush(stdout) == EOF ? errno : 0;
+}
+
+const char *self_date(struct arena *arena) {
+    char text[32];
+    time_t now = time(NULL);
+    struct tm parts;
+    return str_slice(arena, text,
+                     strftime(text, sizeof text, "%Y-%m-%dT%H:%M:%SZ", gmtime_r(&now, &parts)));
+}
+
+const char *self_host(struct arena *arena) {
+    struct utsname names;
+    return uname(&names) == 0 ? str_copy(arena, names.nodename) : "localhost";
+}
+
+struct strings self_cpus(struct arena *arena) {
+    struct strings cpus = {0};
+    cpu_set_t allowed;
+    for (size_t cpu = 0, known = sched_getaffinity(0, sizeof allowed, &allowed) == 0;
+         known && cpu < CPU_SETSIZE; cpu++)
+        if (CPU_ISSET(cpu, &allowed))
+            vec_push(arena, &cpus, str_format(arena, "%zu", cpu));
+    return cpus;
 }

@@ -15,6 +15,11 @@ struct terminal self_terminal(int descriptor);
 const char *self_directory(struct arena *arena);
 /* A monotonic clock. */
 double self_seconds(void);
+/* The time in UTC, as ISO 8601. */
+const char *self_date(struct arena *arena);
+const char *self_host(struct arena *arena);
+/* The numbers of the CPUs that it may run on. */
+struct strings self_cpus(struct arena *arena);
 uid_t self_user(void);
 gid_t self_group(void);
 

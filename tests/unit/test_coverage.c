@@ -8,10 +8,10 @@ static const char NO_TOOLKIT[] =
 
 static const struct diagnosis *diagnose(struct arena *arena, enum coverage environment,
                                         enum coverage toolkits) {
-    struct rulebook book = {0};
+    struct rulebook *book = rulebook_new(arena, NULL, 0, RULES_BARE);
     struct strings problems = {0};
     struct rule_file file = {"test.json", NO_TOOLKIT, sizeof NO_TOOLKIT - 1};
-    rulebook_add(arena, &book, &(struct rule_files){.items = &file, .count = 1}, &problems);
+    rulebook_add(book, &(struct rule_files){.items = &file, .count = 1}, &problems);
     assert_int_equal(problems.count, 0);
 
     struct facts *facts = facts_new(arena);
@@ -20,7 +20,7 @@ static const struct diagnosis *diagnose(struct arena *arena, enum coverage envir
     facts->coverage[SOURCE_toolkits] = toolkits;
     if (toolkits == COVERAGE_PARTIAL)
         facts_gap(facts, SOURCE_toolkits, "toolkits", "unreadable");
-    return engine_diagnose(arena, &book, facts);
+    return engine_diagnose(arena, book, facts);
 }
 
 static void a_complete_source_proves_absence(void **state) {

@@ -86,17 +86,23 @@ void collect_devices(const struct collector *c, const struct strings *vendors) {
                                                 .container = container_sign(c), .wsl = wsl)};
     facts_cover(c->facts, SOURCE_devices);
     facts_cover(c->facts, SOURCE_masks);
-    survey_bus(&survey);
-    survey_kernel(&survey);
-    survey_libraries(&survey);
-    survey_runtimes(&survey);
-    /* After the runtimes, since NVIDIA's creates its nodes on first use. */
-    survey_nodes(&survey);
+    if (c->other_machine) {
+        survey_other_machine(&survey);
+    } else {
+        survey_bus(&survey);
+        survey_kernel(&survey);
+        survey_libraries(&survey);
+        survey_runtimes(&survey);
+        /* After the runtimes, since NVIDIA's creates its nodes on first use. */
+        survey_nodes(&survey);
+    }
     survey_masks(&survey);
     if (strings_contain(&survey.vendors, "intel"))
         survey_intel_masks(&survey);
     if (strings_contain(&survey.vendors, "amd"))
         survey_override(&survey);
+    if (c->other_machine)
+        return;
     survey_status(&survey);
     survey_nvidia_versions(&survey);
 }

@@ -39,6 +39,9 @@ bool survey_has_driver(const struct survey *survey, const struct gpu *gpu);
 struct gpus survey_reachable(const struct survey *survey, const char *vendor);
 const struct fact_driver_library *survey_library(const struct survey *survey, const char *name);
 
+/* In place of the steps that look at this machine. */
+void survey_other_machine(struct survey *survey);
+
 /* The steps, in order. */
 void survey_bus(struct survey *survey);
 void survey_kernel(struct survey *survey);

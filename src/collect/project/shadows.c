@@ -41,7 +41,8 @@ static void compare(struct project *project, const char *variable, const char *o
     struct strings entries = str_split(c->arena, env_get_nonempty(c->env, variable), ":");
     for (size_t i = 0; i < entries.count; i++) {
         const char *dir = fs_absolute(c->fs, entries.items[i]), *name = NULL;
-        if (fs_same(c->fs, dir, own))
+        /* CPATH counts as -I, so its own mention of a system directory is dropped too. */
+        if (fs_same(c->fs, dir, own) && !(site.file && str_equal(variable, "CPATH")))
             return;
         size_t budget = MOST_COMPARED;
         const char *header = map_mark(&project->shadowed, str_format(c->arena, "%s:%s", dir, own))

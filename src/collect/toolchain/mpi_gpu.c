@@ -69,7 +69,7 @@ static void try_module(const struct inquiry *inquiry, const char *module,
         ld_dlopen(process, process->program, inquiry->mpi->library, LD_LAZY | LD_GLOBAL);
     const struct ld_load *load = ld_dlopen(process, process->program, module, LD_LAZY);
     vec_each (object, &load->added) {
-        if ((*object)->state != LD_LOADED && !support->problem) {
+        if ((*object)->state != LD_LOADED && !(*object)->optional && !support->problem) {
             support->module = module;
             support->problem =
                 str_format(c->arena, "it needs %s, which %s", (*object)->name,

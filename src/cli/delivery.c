@@ -1,0 +1,133 @@
+#include "cli/delivery.h"
+
+#include "base/buffer.h"
+#include "collect/node.h"
+#include "sys/output.h"
+#include "sys/self.h"
+
+/* Asking the name service could hang on a cluster, so only the local file is read. */
+static void add_account(const struct invocation *invocation, struct redaction *redaction) {
+    struct arena *arena = invocation->arena;
+    struct strings lines =
+        str_words(arena, fs_read_text(invocation->outer_fs, arena, "/etc/passwd"), "\n");
+    vec_each (line, &lines) {
+        struct strings fields = str_split(arena, *line, ":");
+        int64_t id;
+        if (fields.count > 5 && str_to_number(fields.items[2], &id) && id && id == self_user()) {
+            vec_push(arena, &redaction->users, fields.items[0]);
+            vec_push(arena, &redaction->homes, fields.items[5]);
+        }
+    }
+}
+
+struct redaction delivery_redaction(const struct invocation *invocation,
+                                    const struct facts *facts) {
+    struct arena *arena = invocation->arena;
+    struct redaction redaction = {.arena = arena};
+    struct strings names = env_names(arena, invocation->env);
+    vec_each (name, &names)
+        redaction_consider(&redaction, *name, env_get(invocation->env, *name));
+    if (!invocation->options->redact)
+        return redaction;
+    const char *home = env_get_nonempty(invocation->env, "HOME"),
+               *real = home ? fs_real(invocation->outer_fs, home) : NULL;
+    each_of (dir, home, real)
+        vec_push(arena, &redaction.homes, path_trim(arena, dir));
+    add_account(invocation, &redaction);
+    /* "root" names nobody, and is a part of many paths. */
+    each_of (variable, "USER", "LOGNAME", "SUDO_USER")
+        if (env_get_nonempty(invocation->env, variable) &&
+            !str_equal(env_get(invocation->env, variable), "root"))
+            vec_push(arena, &redaction.users, env_get(invocation->env, variable));
+    strings_extend(arena, &redaction.hosts,
+                   STRINGS(self_host(arena), str_until(arena, self_host(arena), ".")));
+    facts_each (node, node, facts)
+        if (node->host)
+            vec_push(arena, &redaction.hosts, node->host);
+    facts_each (shortfall, node_shortfall, facts)
+        if (shortfall->host)
+            vec_push(arena, &redaction.hosts, shortfall->host);
+    return redaction;
+}
+
+static const char *fill_in(const struct invocation *invocation, const struct tables *tables,
+                           const char *pattern) {
+    struct arena *arena = invocation->arena;
+    struct buffer path = {.arena = arena};
+    struct fact_job_rank rank = {0};
+    job_launcher(tables, invocation->env, &rank);
+    for (const char *at = pattern; *at; at++) {
+        char code = (char)(*at == '%' && at[1] && strchr("hrlj%", at[1]) ? *++at : 0);
+        if (code == 'h' || code == 'j')
+            buffer_add(&path, str_without(arena,
+                                          code == 'h' ? str_until(arena, self_host(arena), ".")
+                                          : rank.job  ? rank.job
+                                                      : "0",
+                                          "/"));
+        else if (code == 'r' || code == 'l')
+            buffer_format(&path, "%jd", (intmax_t)(code == 'r' ? rank.rank : rank.local_rank));
+        else
+            buffer_add_char(&path, *at);
+    }
+    return buffer_text(&path);
+}
+
+void deliver_file(struct invocation *invocation, const struct tables *tables, const char *pattern,
+                  const char *text) {
+    const char *path = fill_in(invocation, tables, pattern);
+    /* A launcher starts the ranks with no chance to make their directory first. */
+    if (!str_equal(path, pattern))
+        output_make_parents(invocation->arena, path);
+    int error = output_write(invocation->arena, path, text);
+    if (error)
+        invocation_fail(invocation, "cannot write %s: %s", path, strerror(error));
+}
+
+static enum format format_of_file(const struct options *options, const char *path) {
+    static const struct {
+        const char *pattern;
+        enum format format;
+    } endings[] = {{"*.sarif", FORMAT_SARIF}, {"*.sarif.json", FORMAT_SARIF},
+                   {"*.json", FORMAT_JSON},   {"*.xml", FORMAT_JUNIT},
+                   {"*.md", FORMAT_MARKDOWN}, {"*.txt", FORMAT_TEXT},
+                   {"*.log", FORMAT_TEXT}};
+    bool chosen = options->format != FORMAT_TEXT;
+    for (size_t i = 0; (!chosen || options->output.count > 1) && i < COUNT_OF(endings); i++)
+        if (str_glob(path, endings[i].pattern))
+            return endings[i].format;
+    return chosen ? (enum format)options->format : FORMAT_JSON;
+}
+
+static const char *render(struct arena *arena, const struct report *report, enum format format,
+                          struct text_style style, const char *script) {
+    switch (format) {
+    case FORMAT_JSON:
+        return report_json(arena, report);
+    case FORMAT_SARIF:
+        return report_sarif(arena, report);
+    case FORMAT_JUNIT:
+        return report_junit(arena, report);
+    case FORMAT_MARKDOWN:
+        return report_markdown(arena, report);
+    case FORMAT_SHELL:
+        return script;
+    default:
+        return report_text(arena, report, style);
+    }
+}
+
+void deliver_report(struct invocation *invocation, const struct tables *tables,
+                    const struct report *report, const char *script) {
+    const struct options *options = invocation->options;
+    enum format shown = options->output.count ? FORMAT_TEXT : (enum format)options->format;
+    const struct text_style in_file = {.columns = 100, .tree = options->tree};
+    vec_each (path, &options->output) {
+        if (str_equal(*path, "-"))
+            shown = (enum format)options->format;
+        else
+            deliver_file(
+                invocation, tables, *path,
+                render(invocation->arena, report, format_of_file(options, *path), in_file, script));
+    }
+    invocation->output = render(invocation->arena, report, shown, invocation->style, script);
+}

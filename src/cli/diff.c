@@ -1,0 +1,68 @@
+#include "cli/analysis.h"
+#include "snapshot/grouping.h"
+#include "sys/progress.h"
+
+static void collect(const struct collector *collector, const struct stated_hardware *hardware,
+                    const void *grouping) {
+    (void)hardware;
+    grouping_conclude((struct grouping *)grouping, collector->facts);
+}
+
+static struct strings list_files(struct invocation *invocation) {
+    struct strings files = {0};
+    vec_each (operand, &invocation->options->operands) {
+        const struct fs_entries *entries = fs_is_dir(invocation->outer_fs, *operand)
+                                               ? fs_entries(invocation->outer_fs, *operand)
+                                               : NULL;
+        if (!entries)
+            vec_push(invocation->arena, &files, *operand);
+        else if (entries->error)
+            invocation_fail(invocation, "%s cannot be read (%s)", *operand,
+                            str_lower(invocation->arena, strerror(entries->error)));
+        for (size_t i = 0; entries && i < entries->count; i++)
+            if (str_ends(entries->items[i].name, ".json") && *entries->items[i].name != '.')
+                vec_push(invocation->arena, &files,
+                         path_join(invocation->arena, path_trim(invocation->arena, *operand),
+                                   entries->items[i].name));
+    }
+    return files;
+}
+
+static enum exit_status run(struct invocation *invocation) {
+    struct analysis analysis = {.collect = collect};
+    struct strings files = list_files(invocation);
+    if (!files.count || (files.count == 1 &&
+                         !fs_is_dir(invocation->outer_fs, invocation->options->operands.items[0])))
+        return invocation_fail(
+            invocation,
+            "diff needs two snapshots or a directory of them, as in: accel-doctor diff works.json fails.json");
+    if (!analysis_prepare(invocation, &analysis))
+        return EXIT_TROUBLE;
+    struct grouping *grouping = grouping_new(invocation->arena, &analysis.book->tables);
+    struct progress progress = progress_start("reading", files.count);
+    vec_each (file, &files) {
+        struct arena *scratch = arena_new();
+        struct snapshot snapshot;
+        if (analysis_read_snapshot(invocation, scratch, *file, &snapshot))
+            grouping_add(grouping, scratch, *file, &snapshot);
+        arena_free(scratch);
+        progress_step(&progress, 1);
+    }
+    progress_end(&progress);
+    analysis.question = grouping;
+    return grouping->files.count >= (files.count == 1 ? 1 : 2)
+               ? analysis_report(invocation, &analysis)
+               : EXIT_TROUBLE;
+}
+
+const struct command DIFF_COMMAND = {
+    .name = "diff",
+    .operands = "SNAPSHOT...",
+    .summary = "What changed, or which nodes are odd?",
+    .description =
+        "With two snapshots, lists what differs in the second, the likely culprits first. With more, or a directory of them, sorts the nodes into groups that are alike and says how the odd ones differ from the largest. Times, ids and host names are left out. A difference is a warning.",
+    .examples = "accel-doctor diff works.json fails.json\twhat changed since it worked?\n"
+                "accel-doctor diff nodes/\twhich nodes are odd?\n"
+                "accel-doctor diff nodes/ --fail-on warning\tas a health check",
+    .run = run,
+};

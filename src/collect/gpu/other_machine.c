@@ -1,0 +1,46 @@
+/* With --on, the devices and the driver are a snapshot's, and the environment is still this one. */
+#include "collect/gpu/survey.h"
+
+static void import_libraries(struct survey *survey) {
+    const struct collector *c = survey->collector;
+    struct collector aside = *c;
+    aside.facts = facts_new(c->arena);
+    struct survey here = *survey;
+    here.collector = &aside;
+    survey_libraries(&here);
+    /* What LD_LIBRARY_PATH leads to here, such as a stub, it leads to there too. */
+    facts_each (there, driver_library, c->other_machine) {
+        struct fact_driver_library library = *survey_library(&here, there->name);
+        library.proper_dir = there->path ? path_dir(c->arena, there->path) : NULL;
+        facts_add(c->facts, KIND_driver_library,
+                  library.entry && !str_equal(library.path, there->path) ? &library : there);
+    }
+}
+
+void survey_other_machine(struct survey *survey) {
+    static const enum kind_id copied[] = {KIND_gpu_vendor, KIND_device_node, KIND_nvidia_module,
+                                          KIND_cuda_driver};
+    const struct collector *c = survey->collector;
+    const struct fact_machine *machine = facts_first(c->other_machine, KIND_machine);
+    if (machine)
+        *survey->machine = *machine;
+    for (size_t i = 0; i < COUNT_OF(copied); i++)
+        if (!facts_first(c->facts, copied[i]))
+            vec_each (record, &c->other_machine->of_kind[copied[i]])
+                facts_add(c->facts, copied[i], *record);
+    survey->nvidia_module = (struct fact_nvidia_module *)facts_first(c->facts, KIND_nvidia_module);
+    facts_each (recorded, gpu, c->other_machine) {
+        struct gpu *gpu = ARENA_NEW(c->arena, struct gpu);
+        *gpu = (struct gpu){.fact = facts_add(c->facts, KIND_gpu, recorded),
+                            .on_bus = true,
+                            .order = (int64_t)survey->gpus.count};
+        /* The mask that was set when it was recorded is not the one that is judged. */
+        if (str_equal(recorded->lost_at, "mask")) {
+            gpu->fact->lost_at = gpu->fact->detail = NULL;
+            gpu->fact->status = "usable";
+        }
+        gpu->node_problem = gpu->fact->lost_at;
+        vec_push(c->arena, &survey->gpus, gpu);
+    }
+    import_libraries(survey);
+}

@@ -1,0 +1,98 @@
+#include "collect/node.h"
+
+#include "base/version.h"
+#include "buildfile/settings.h"
+#include "collect/target.h"
+#include "elf/identify.h"
+#include "sys/self.h"
+
+static const char *first_set(const struct env *env, const struct strings *names) {
+    vec_each (name, names)
+        if (env_get_nonempty(env, *name))
+            return env_get(env, *name);
+    return NULL;
+}
+
+const struct record *job_launcher(const struct tables *tables, const struct env *env,
+                                  struct fact_job_rank *rank) {
+    table_each (row, tables, "launchers") {
+        if (!str_to_number(first_set(env, record_list(*row, "local_rank")), &rank->local_rank) ||
+            rank->local_rank < 0)
+            continue;
+        const char *size = first_set(env, record_list(*row, "local_size"));
+        rank->launcher = record_text(*row, "name");
+        rank->job = first_set(env, record_list(*row, "job"));
+        /* Slurm writes 4(x2),3; the first number is right for all but the last nodes. */
+        rank->local_size = size ? strtol(size, NULL, 10) : 0;
+        if (!str_to_number(first_set(env, record_list(*row, "rank")), &rank->rank))
+            rank->rank = rank->local_rank;
+        return *row;
+    }
+    return NULL;
+}
+
+void collect_node(const struct collector *c) {
+    const struct ld_process *process = start_plain_process(c);
+    struct settings release =
+        settings_parse(c->arena, fs_read_text(c->fs, c->arena, "/etc/os-release"));
+    const char *host = fs_sysroot(c->fs) ? fs_read_line(c->fs, c->arena, "/etc/hostname") : NULL;
+    FACT_ADD(c->facts, node,
+             .host = str_until(c->arena, host && *host ? host : self_host(c->arena), "."),
+             .system = settings_value(&release, "PRETTY_NAME"),
+             .glibc = process ? process->profile->version : NULL,
+             .architecture =
+                 process ? elf_machine_name(c->arena, process->profile->machine) : NULL);
+    struct fact_job_rank rank = {0};
+    if (job_launcher(c->tables, c->env, &rank))
+        rank_choose_mask(c, facts_add(c->facts, KIND_job_rank, &rank));
+    facts_cover(c->facts, SOURCE_node);
+}
+
+static const char *newest_glibc_need(const struct elf_file *file) {
+    const char *newest = NULL;
+    vec_each (version, &file->needed_versions) {
+        const char *number = version->weak ? NULL : str_after(version->name, "GLIBC_2");
+        if (number && (!newest || version_compare(number - 1, newest) > 0))
+            newest = number - 1;
+    }
+    return newest;
+}
+
+void collect_shortfalls(const struct collector *c, const struct scope *scope) {
+    const struct fact_node *there =
+        c->other_machine ? facts_first(c->other_machine, KIND_node) : NULL;
+    const struct ld_process *process = !there  ? NULL
+                                       : scope ? scope->process
+                                               : start_plain_process(c);
+    if (!process)
+        return;
+    struct fact_node_shortfall shortfall = {
+        .scope = scope ? scope->name : NULL,
+        .object = scope ? scope->name : NULL,
+        .host = there->host,
+        .aspect = "architecture",
+        .needs = elf_machine_name(c->arena, process->profile->machine),
+        .has = there->architecture};
+    if (there->architecture && !str_equal(shortfall.needs, there->architecture)) {
+        facts_add(c->facts, KIND_node_shortfall, &shortfall);
+        return;
+    }
+    shortfall.aspect = "glibc";
+    shortfall.has = there->glibc;
+    shortfall.needs = process->profile->version;
+    if (!scope && there->glibc && version_compare(shortfall.needs, there->glibc) > 0)
+        facts_add(c->facts, KIND_node_shortfall, &shortfall);
+    vec_each (each, &process->objects) {
+        const struct ld_object *object = *each;
+        /* The other machine has system libraries of its own. */
+        bool is_system = object->place.via >= VIA_CACHE || object->place.via == VIA_INTERPRETER;
+        if (!scope || !there->glibc || object->state != LD_LOADED || !object->path || is_system ||
+            (object == process->program && scope->target->is_dlopen &&
+             str_starts(object->path, "/usr/bin/")))
+            continue;
+        shortfall.object = scope_path(scope, object);
+        shortfall.needs = newest_glibc_need(object->file);
+        if (shortfall.needs && version_compare(shortfall.needs, there->glibc) > 0)
+            facts_add(c->facts, KIND_node_shortfall, &shortfall);
+    }
+}

@@ -1,0 +1,54 @@
+#include "report/comparison.h"
+
+enum { DETAIL_COLUMN = 10 };
+
+static void draw_difference(struct page *page, const struct fact_difference *difference) {
+    page_pad(page, 2);
+    page_write(page, difference->likely ? INK_BOLD : INK_PLAIN, difference->what);
+    page_write(page, INK_PLAIN, ": ");
+    page_wrap(page, INK_PLAIN, 6, difference->change);
+    page_end_line(page);
+}
+
+static void draw_groups(struct page *page, const struct facts *facts) {
+    const struct fact_difference *next = facts_first(facts, KIND_difference);
+    facts_each (group, snapshot_group, facts) {
+        page_gap(page);
+        page_wrap(page, INK_BOLD, 4,
+                  group->size > 1
+                      ? str_format(page->text.arena, "%jd nodes alike%s: %s", (intmax_t)group->size,
+                                   group->usual ? "" : ", but unlike the usual", group->names)
+                      : str_format(page->text.arena,
+                                   group->usual ? "Compared with %s"
+                                                : "%s differs, the likely culprits first",
+                                   group->names));
+        page_end_line(page);
+        for (; next && next->group == group->number;
+             next = facts_next(facts, KIND_difference, next))
+            draw_difference(page, next);
+    }
+}
+
+static void draw_rank(struct page *page, const struct fact_job_rank *rank) {
+    struct arena *arena = page->text.arena;
+    page_gap(page);
+    page_write(
+        page, INK_BOLD,
+        str_format(arena, "Local rank %jd under %s", (intmax_t)rank->local_rank, rank->launcher));
+    page_end_line(page);
+    if (rank->cpus)
+        page_entry(page, "CPUs", DETAIL_COLUMN, rank->cpus);
+    if (rank->devices.count)
+        page_entry(page, "sees", DETAIL_COLUMN, strings_join(arena, &rank->devices, ", "));
+    if (rank->variable && rank->mask)
+        page_entry(page, "suits", DETAIL_COLUMN,
+                   str_format(arena, "export %s=%s", rank->variable, rank->mask));
+    if (rank->reason)
+        page_entry(page, "why", DETAIL_COLUMN, rank->reason);
+}
+
+void comparison_draw(struct page *page, const struct facts *facts) {
+    facts_each (rank, job_rank, facts)
+        draw_rank(page, rank);
+    draw_groups(page, facts);
+}

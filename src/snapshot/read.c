@@ -1,0 +1,173 @@
+#include "base/escape.h"
+#include "snapshot/format.h"
+
+static const char *unescape(const void *arena, const char *text) {
+    return strchr(text, '\\') ? unescape_bytes((struct arena *)arena, text) : text;
+}
+
+/* Reports take these for granted, as every collector sets them. */
+static const char *missing_field(const struct record *record) {
+    static const char *const needed[][2] = {{"target", "scope"},
+                                            {"library", "scope"},
+                                            {"library", "name"},
+                                            {"device_code", "scope"},
+                                            {"device_code", "file"},
+                                            {"device_verdict", "file"},
+                                            {"device_verdict", "gpu"},
+                                            {"gpu", "vendor"},
+                                            {"judged_gpu", "gpu"},
+                                            {"idle_failure", "path"},
+                                            {"variable", "name"},
+                                            {"variable", "value"},
+                                            {"driver_library", "name"},
+                                            {"cuda_driver", "version"},
+                                            {"runtime_version", "component"},
+                                            {"runtime_version", "version"},
+                                            {"runtime_error", "call"},
+                                            {"mpi", "role"},
+                                            {"job_rank", "launcher"},
+                                            {"difference", "what"},
+                                            {"difference", "change"},
+                                            {"snapshot_group", "names"}};
+    for (size_t i = 0; i < COUNT_OF(needed); i++)
+        if (*record->shape->name == *needed[i][0] && str_equal(record->shape->name, needed[i][0]) &&
+            !record_text(record, needed[i][1]))
+            return needed[i][1];
+    return NULL;
+}
+
+static bool read_kind(struct facts *facts, const cJSON *array, struct error *error) {
+    const struct kind *kind = schema_require_kind(array->string, error);
+    if (!kind) {
+        facts_not_checked(
+            facts, str_format(facts->arena, "the snapshot's facts of kind %s", array->string),
+            "this release does not know them");
+        return true;
+    }
+    if (!cJSON_IsArray(array))
+        return error_set(error, "%s: expected an array", array->string);
+    cJSON *json;
+    cJSON_ArrayForEach (json, array) {
+        for (cJSON *field = cJSON_IsObject(json) ? json->child : NULL, *next; field; field = next) {
+            next = field->next;
+            if (!shape_field(&kind->shape, field->string))
+                cJSON_Delete(cJSON_DetachItemViaPointer(json, field));
+        }
+        const struct record *record =
+            record_from_json(facts->arena, &kind->shape, json, NULL, error);
+        if (record && missing_field(record))
+            error_record(error, "%s: this key is required", missing_field(record));
+        if (!record || missing_field(record))
+            return json_fail_at(error, array->string, facts->of_kind[kind->id].count);
+        record_map_texts(facts->arena, facts_add(facts, kind->id, record), unescape, facts->arena);
+    }
+    return true;
+}
+
+static bool read_gap(struct snapshot *snapshot, const cJSON *json, struct error *error) {
+    struct arena *arena = snapshot->facts->arena;
+    const char *what = NULL, *why = NULL;
+    enum source_id source = 0;
+    if (!json_read_text(json, "what", JSON_REQUIRED, &what, error) ||
+        !json_read_text(json, "why", JSON_REQUIRED, &why, error))
+        return false;
+    while (source < SOURCE_COUNT &&
+           !str_equal(schema_source_name(source), cJSON_GetStringValue(json_get(json, "source"))))
+        source++;
+    vec_push(arena, &snapshot->facts->gaps,
+             (struct gap){unescape(arena, what), unescape(arena, why), source});
+    return true;
+}
+
+static bool read_fix(struct arena *arena, const cJSON *json, struct finding *finding,
+                     struct error *error) {
+    struct fix fix = {.command = cJSON_GetStringValue(json_get(json, "command")),
+                      .verified = cJSON_IsTrue(json_get(json, "verified"))};
+    const cJSON *item;
+    if (!json_read_text(json, "description", JSON_REQUIRED, &fix.description, error))
+        return false;
+    cJSON_ArrayForEach (item, json_get(json, "actions")) {
+        struct action action = {.value = cJSON_GetStringValue(json_get(item, "value"))};
+        int op = 0;
+        if (!json_read_choice(item, "op", JSON_REQUIRED, ACTION_OP_NAMES, &op, error) ||
+            !json_read_text(item, "var", JSON_REQUIRED, &action.variable, error))
+            return false;
+        action.op = (enum action_op)op;
+        vec_push(arena, &fix.actions, action);
+    }
+    vec_push(arena, &finding->fixes, fix);
+    return true;
+}
+
+static bool read_finding(struct snapshot *snapshot, const cJSON *json, struct error *error) {
+    struct arena *arena = snapshot->facts->arena;
+    struct finding finding = {0};
+    const cJSON *fix;
+    int severity = 0;
+    if (!json_read_text(json, "rule", JSON_REQUIRED, &finding.rule, error) ||
+        !json_read_choice(json, "severity", JSON_REQUIRED, SEVERITY_NAMES, &severity, error) ||
+        !json_read_text(json, "message", JSON_REQUIRED, &finding.message, error) ||
+        !json_read_texts(json, "subjects", JSON_OPTIONAL, &finding.subjects, error) ||
+        !json_read_texts(json, "tried", JSON_OPTIONAL, &finding.evidence, error))
+        return false;
+    finding.severity = (enum severity)severity;
+    cJSON_ArrayForEach (fix, json_get(json, "fixes"))
+        if (!read_fix(arena, fix, &finding, error))
+            return json_fail_at(error, "fixes", finding.fixes.count);
+    finding_map_texts(arena, &finding, unescape, arena);
+    vec_push(arena, &snapshot->findings, finding);
+    return true;
+}
+
+static bool read_each(struct snapshot *snapshot, const cJSON *root, const char *key,
+                      bool (*read)(struct snapshot *, const cJSON *, struct error *),
+                      struct error *error) {
+    const cJSON *array = NULL, *item;
+    size_t position = 0;
+    if (!json_read_array(root, key, JSON_OPTIONAL, &array, error))
+        return false;
+    cJSON_ArrayForEach (item, array) {
+        if (!read(snapshot, item, error))
+            return json_fail_at(error, key, position);
+        position++;
+    }
+    return true;
+}
+
+bool snapshot_parse(struct arena *arena, struct bytes text, struct snapshot *snapshot,
+                    struct error *error) {
+    const cJSON *root = document_parse(arena, text, "snapshot", SNAPSHOT_VERSION, error), *kind;
+    *snapshot = (struct snapshot){.facts = facts_new(arena)};
+    if (!root)
+        return false;
+    each_of (key, "coverage", "facts")
+        if (!cJSON_IsObject(json_get(root, key)))
+            return error_set(error, "%s: expected an object", key);
+    for (enum source_id source = 0; source < SOURCE_COUNT; source++) {
+        int coverage = COVERAGE_UNASKED;
+        if (!json_read_choice(json_get(root, "coverage"), schema_source_name(source), JSON_OPTIONAL,
+                              COVERAGE_NAMES, &coverage, error))
+            return error_wrap(error, "coverage");
+        snapshot->facts->coverage[source] = (enum coverage)coverage;
+    }
+    cJSON_ArrayForEach (kind, json_get(root, "facts"))
+        if (!read_kind(snapshot->facts, kind, error))
+            return error_wrap(error, "facts");
+    return read_each(snapshot, root, "gaps", read_gap, error) &&
+           read_each(snapshot, root, "findings", read_finding, error);
+}
+
+void snapshot_restore_fixes(struct arena *arena, const struct snapshot *snapshot,
+                            struct diagnosis *diagnosis) {
+    vec_each (finding, &diagnosis->findings) {
+        const char *subjects = strings_join(arena, &finding->subjects, "\n");
+        vec_each (recorded, &snapshot->findings) {
+            if (!str_equal(recorded->rule, finding->rule) ||
+                !str_equal(strings_join(arena, &recorded->subjects, "\n"), subjects))
+                continue;
+            finding->fixes = recorded->fixes;
+            strings_extend(arena, &finding->evidence, &recorded->evidence);
+            break;
+        }
+    }
+}

@@ -1,0 +1,17 @@
+/* Keeps secrets, and on request names, out of what is passed on. */
+#pragma once
+
+#include "facts/facts.h"
+#include "facts/finding.h"
+
+struct redaction {
+    struct arena *arena;
+    struct strings secrets;
+    struct strings homes, users, hosts;
+};
+
+/* Takes the value as a secret if the name of its variable suggests one. */
+void redaction_consider(struct redaction *redaction, const char *name, const char *value);
+const char *redact_text(const struct redaction *redaction, const char *text);
+void redact_all(const struct redaction *redaction, struct facts *facts,
+                struct diagnosis *diagnosis);

@@ -1,0 +1,20 @@
+/* A machine's facts as a file. docs/clusters.md describes the format. */
+#pragma once
+
+#include "base/document.h"
+#include "facts/facts.h"
+#include "facts/finding.h"
+
+struct snapshot {
+    struct facts *facts;
+    /* As they were reported. Fixes cannot be tried on a recording, so their outcome is kept. */
+    struct findings findings;
+};
+
+const char *snapshot_print(struct arena *arena, const struct snapshot *snapshot,
+                           const char *created);
+bool snapshot_parse(struct arena *arena, struct bytes text, struct snapshot *snapshot,
+                    struct error *error);
+/* Gives each replayed finding the fixes that were recorded for it. */
+void snapshot_restore_fixes(struct arena *arena, const struct snapshot *snapshot,
+                            struct diagnosis *diagnosis);

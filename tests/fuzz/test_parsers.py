@@ -1,0 +1,110 @@
+"""Runs each libFuzzer target from its seeds. scripts/fuzz builds the program and calls this."""
+
+import os
+from pathlib import Path
+
+import pytest
+
+from support import compiler, containers, doctor
+from support.doctor import REPOSITORY
+
+BUILD = REPOSITORY / "build-fuzz"
+SECONDS = int(os.environ.get("ACCEL_DOCTOR_FUZZ_SECONDS", "0"))
+DATA = REPOSITORY / "tests/data"
+CMAKE = """#[[ c ]] set(a "x;${b}" CACHE PATH "") # c
+macro(m p)\n list(APPEND l ${p} ${ARGN})\nendmacro()
+function(f)\n cmake_parse_arguments(P "A" "B" "" ${ARGN})\n set(r [=[/y]=] PARENT_SCOPE)\n return()\nendfunction()
+IF(NOT TARGET X::y AND (a MATCHES "^x" OR 1 VERSION_LESS 2) OR EXISTS /z OR a IN_LIST l)
+ foreach(i IN LISTS a ITEMS q)\n m(${i})\n continue()\n endforeach()
+elseif(DEFINED u)\n f(A)\nelse()\n while(u)\n break()\n endwhile()\nendif()
+string(REPLACE x y a "${a}")\nstring(TOUPPER ${a} b)\nfile(GLOB g "/*.cmake")\nget_filename_component(d /a/b PATH)
+add_library(X::y ALIAS z)\nfind_package(P REQUIRED COMPONENTS c HINTS /h)\ninclude(/i.cmake)\nset(Demo_CXX_COMPILER c++)
+set_target_properties(X::y PROPERTIES INTERFACE_LINK_LIBRARIES "$<LINK_ONLY:/a.a>;$ENV{H}")
+set_property(GLOBAL APPEND PROPERTY RULE_LAUNCH_COMPILE "a b")\nset_and_check(v /v)\n"""
+
+
+def elf_seeds(_):
+    source = compiler.tls("t", 8) + compiler.calls("g") + containers.cuda_source(containers.fatbin("sm_80"))
+    small = "-s -Wl,-z,max-page-size=4096,-z,noseparate-code,--hash-style="
+    versions = {"vers": "V1{*;};", "needs": [compiler.so("libc.so.6", **compiler.exports("V2", "g"))]}
+    return [
+        compiler.so("liba.so", source, flags=small + style, rpath="$ORIGIN", **versions).read_bytes()
+        for style in ("gnu", "sysv")
+    ]
+
+
+def cache_seeds(tree):
+    tree.libs("lib/liba.so.1", "lib/libb.so.10", "lib/glibc-hwcaps/x86-64-v2/liba.so.1")
+    tree.text("etc/ld.so.conf", "/lib\n")
+    seeds = []
+    for form in "new", "compat", "old":
+        doctor.run(["/sbin/ldconfig", "-r", tree.dir, "-c", form])
+        seeds += [path.read_bytes() for path in tree.dir.glob("etc/ld.so.cache")]
+    return seeds or [Path("/etc/ld.so.cache").read_bytes()[:4096]]
+
+
+def files(pattern, root=REPOSITORY):
+    return lambda _: [path.read_bytes() for path in sorted(root.glob(pattern))]
+
+
+def texts(*seeds):
+    return lambda _: [seed if isinstance(seed, bytes) else seed.encode() for seed in seeds]
+
+
+SEEDS = {
+    "elf": elf_seeds,
+    "ld_cache": cache_seeds,
+    "cuda": texts(containers.fatbin("sm_90a", "compute_80") + containers.fatbin("sm_100f")),
+    "hip": lambda _: [
+        containers.bundle("gfx90a:xnack+", "amdgcnspirv"),
+        *(containers.compressed(containers.bundle("gfx942"), v, m) for v in (1, 2, 3) for m in (0, 1)),
+    ],
+    "openmp": texts(
+        containers.offload_binary("nvptx64-nvidia-cuda", "sm_80"),
+        "// BEGIN PREAMBLE\n.version 6.0\n.target sm_35\n",
+        b"\x7fELF\x02\x01\x01\x40" + bytes(8) + b"\x03\x00\xe0\x00" + bytes(44),
+    ),
+    "intel": texts(containers.intel_archive("64.12.60.7", "64.pvc"), b"\x7fELF\x02\x01\x01" + bytes(57)),
+    "cmake": texts(CMAKE),
+    "settings": texts(
+        "p=/a\nl=${p}/lib\nName: n\nRequires: a >= 1, b\nLibs: -L${l} \\\n -la # c\n",
+        '//c\n"A B":PATH=/a\nCC="$A x"\n  B=1\n',
+        "a.o: b\\ c.h \\\n d$$.h\n",
+    ),
+    "bazelrc": texts(
+        'build:x --action_env A=\'b c\' \\\n --copt="-I\\"x" # c\ntry-import %workspace%/a\nimport b\n'
+    ),
+    "commands": texts(
+        '[{"directory": "/", "file": "a.c", "command": "cc \\"-I}\\" a.c"}, {"arguments": ["cc"]}]'
+    ),
+    "masks": texts(
+        "0,GPU-a0,MIG-x", "[0-2]", "0.1,1", "level_zero:gpu,0.*;!opencl:*", "10.3.0", "gfx90a:xnack+"
+    ),
+    "log": lambda _: (DATA / "error_lines.txt").read_bytes().splitlines()[::3],
+    "rules": lambda _: [
+        *files("rules/env/*.json")(_),
+        b'{"table": "t", "position": "first", "rows": [{"id": "b"}]}',
+    ],
+    "snapshot": files("snapshot-*.json", DATA),
+    "policy": lambda _: [*files("baseline-*.json", DATA)(_), *files("docs/examples/*doctor.json")(_)],
+}
+
+
+@pytest.mark.parametrize("target", SEEDS)
+def test_survives(tree, target):
+    corpus = BUILD / "corpus" / target if SECONDS else tree.dir / "corpus"
+    corpus.mkdir(parents=True, exist_ok=True)
+    seeds = SEEDS[target](tree)
+    assert seeds
+    for number, seed in enumerate(seeds):
+        (corpus / f"seed-{number}").write_bytes(seed)
+    (tree.dir / "empty").mkdir()
+    extent = [f"-max_total_time={SECONDS}"] if SECONDS else ["-seed=1", "-runs=3000"]
+    limits = ["-timeout=30", "-max_len=16384", f"-artifact_prefix={BUILD}/{target}-"]
+    done = doctor.run(
+        [BUILD / "tests/fuzz/fuzz", corpus, *extent, *limits],
+        tree.dir,
+        {"ACCEL_DOCTOR_FUZZ": target},
+        timeout=SECONDS + 600,
+    )
+    assert done.returncode == 0, done.stderr[-6000:]
