@@ -5,6 +5,7 @@ option(ACCEL_DOCTOR_WERROR "Treat compiler warnings as errors" OFF)
 option(ACCEL_DOCTOR_SANITIZE "Build the core with ASan and UBSan" OFF)
 option(ACCEL_DOCTOR_TESTS "Build the unit tests, which need cmocka" OFF)
 option(ACCEL_DOCTOR_FUZZ "Build the libFuzzer targets, which need clang and ACCEL_DOCTOR_SANITIZE" OFF)
+set(ACCEL_DOCTOR_ZSH_DIR zsh/site-functions CACHE STRING "Where zsh looks for completions, under share/")
 
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "Build type" FORCE)
@@ -36,3 +37,5 @@ endif()
 
 install(DIRECTORY include/accel-doctor DESTINATION include)
 install(FILES LICENSE README.md DESTINATION share/doc/accel-doctor)
+install(DIRECTORY docs DESTINATION share/doc/accel-doctor)
+include(cmake/Packaging.cmake)

@@ -35,11 +35,11 @@ target_link_libraries(embed PRIVATE sys_layer rules_layer)
 set(RULES_DIR "${PROJECT_SOURCE_DIR}/rules")
 file(GLOB_RECURSE RULE_FILES CONFIGURE_DEPENDS RELATIVE "${RULES_DIR}" "${RULES_DIR}/*.json")
 list(TRANSFORM RULE_FILES PREPEND "${RULES_DIR}/" OUTPUT_VARIABLE RULE_PATHS)
-# This one runs during the build, perhaps in the very environment that needs a doctor.
+# Some programs run during the build, perhaps in the very environment that needs a doctor.
+set(CLEANLY "${CMAKE_COMMAND}" -E env --unset=LD_PRELOAD --unset=LD_LIBRARY_PATH)
 add_custom_command(
   OUTPUT builtin_rules.c
-  COMMAND "${CMAKE_COMMAND}" -E env --unset=LD_PRELOAD --unset=LD_LIBRARY_PATH
-          "$<TARGET_FILE:embed>" builtin_rules.c "${RULES_DIR}" ${RULE_FILES}
+  COMMAND ${CLEANLY} "$<TARGET_FILE:embed>" builtin_rules.c "${RULES_DIR}" ${RULE_FILES}
   DEPENDS embed ${RULE_PATHS}
   COMMENT "Embedding the rules"
   VERBATIM)
@@ -66,3 +66,18 @@ set_target_properties(probe-host PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PRIVATE_
 
 install(TARGETS launcher DESTINATION bin)
 install(TARGETS core probe-host DESTINATION "${PRIVATE_DIR}")
+
+add_executable(manual manual/main.c manual/man_page.c manual/completions.c)
+target_link_libraries(manual PRIVATE cli_layer)
+function(add_manual form path)
+  set(output "${PROJECT_BINARY_DIR}/share/${path}")
+  add_custom_command(OUTPUT "${output}" COMMAND ${CLEANLY} "$<TARGET_FILE:manual>" ${form} "${output}"
+                     DEPENDS manual VERBATIM)
+  add_custom_target(manual_${form} ALL DEPENDS "${output}")
+  get_filename_component(directory "share/${path}" DIRECTORY)
+  install(FILES "${output}" DESTINATION "${directory}")
+endfunction()
+add_manual(man man/man1/accel-doctor.1)
+add_manual(bash bash-completion/completions/accel-doctor)
+add_manual(zsh ${ACCEL_DOCTOR_ZSH_DIR}/_accel-doctor)
+add_manual(fish fish/vendor_completions.d/accel-doctor.fish)

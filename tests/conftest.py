@@ -1,4 +1,7 @@
+import os
 import resource
+import tempfile
+from pathlib import Path
 
 import pytest
 
@@ -17,3 +20,11 @@ def compile_cache(tmp_path_factory):
 @pytest.fixture
 def tree(tmp_path):
     return Tree(tmp_path.resolve())
+
+
+@pytest.fixture
+def public_tree():
+    """One that other users can reach."""
+    with tempfile.TemporaryDirectory() as name:
+        os.chmod(name, 0o755)
+        yield Tree(Path(name))

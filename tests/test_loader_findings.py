@@ -4,8 +4,6 @@ import itertools
 import os
 import shutil
 import struct
-import tempfile
-from pathlib import Path
 
 import pytest
 
@@ -14,7 +12,6 @@ from support.doctor import verified
 from support.elf import DT_NEEDED, DT_STRSZ, DT_VERNEEDNUM, PT_DYNAMIC, Elf
 from support.names import CALL_F, DEFINE_F, DEFINE_G, LIB_A, LIB_B, ORIGIN
 from support.privileges import as_nobody, in_mount_namespace
-from support.tree import Tree
 
 
 def test_a_miss_lists_where_it_looked(tree):
@@ -291,13 +288,6 @@ def test_a_preloads_missing_dependency_is_fatal(tree):
     tree.setenv(LD_PRELOAD=str(tree.lib("libp.so", needs=["libgone.so"])))
     tree.exe()
     tree.assert_agrees().says("loader/missing-library", "libgone.so")
-
-
-@pytest.fixture
-def public_tree():
-    with tempfile.TemporaryDirectory() as name:
-        os.chmod(name, 0o755)
-        yield Tree(Path(name))
 
 
 def test_an_unreadable_library(public_tree):

@@ -4,6 +4,8 @@
 #include "base/escape.h"
 #include "base/map.h"
 
+enum { MOST_VALUES = 2000000 };
+
 static void release(void *tree) {
     cJSON_Delete(tree);
 }
@@ -20,7 +22,11 @@ static bool fail_in_text(struct error *error, const char *text, const char *at, 
 static bool check_encoding(const char *text, size_t length, struct error *error) {
     if (str_starts(text, "\xff\xfe") || str_starts(text, "\xfe\xff"))
         return error_set(error, "saved as UTF-16; save it as UTF-8");
+    size_t values = 0;
     for (const char *at = text; at < text + length; at++) {
+        /* cJSON spends some 80 bytes on each value, however short it is. */
+        if (*at == ',' && ++values > MOST_VALUES)
+            return error_set(error, "it has more than the limit of 2 million values");
         if ((unsigned char)*at >= 0x80) {
             uint32_t code;
             size_t step = utf8_decode(at, &code);

@@ -2,6 +2,8 @@
 
 #include "base/buffer.h"
 
+enum { MOST_LINES = 250000 };
+
 bool source_flaw(struct arena *arena, struct flaws *flaws, struct site site, const char *why) {
     vec_push(arena, flaws, (struct flaw){site, why});
     return false;
@@ -10,6 +12,11 @@ bool source_flaw(struct arena *arena, struct flaws *flaws, struct site site, con
 const char *source_read(struct fs *fs, struct arena *arena, const char *path, struct flaws *flaws) {
     bool too_large = fs_stat(fs, path)->size > SOURCE_LARGEST;
     const char *text = too_large ? NULL : fs_read_text(fs, arena, path);
+    if (text && source_line(text, text + strlen(text)) > MOST_LINES) {
+        source_flaw(arena, flaws, (struct site){path, 0},
+                    "it is longer than the limit of 250,000 lines");
+        return NULL;
+    }
     if (text && !str_starts(text, "\xff\xfe") && !str_starts(text, "\xfe\xff"))
         return text;
     const char *problem = fs_file_problem(fs, path);

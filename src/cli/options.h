@@ -39,6 +39,9 @@ struct option {
     const char *help;
 };
 
+/* What --require takes. */
+#define OPTION_FEATURES "cuda hip sycl openmp-offload gpu-aware-mpi gpu"
+
 extern const struct option OPTIONS[];
 extern const size_t OPTION_COUNT;
 

@@ -78,3 +78,13 @@ def openxla_with_runtime(downloads):
         "--no-deps intel-extension-for-openxla==0.7.0",
         runtime + " ".join(f"onemkl-sycl-{name}==2025.2.*" for name in domains),
     )
+
+
+@pytest.fixture(scope="session")
+def venv(downloads):
+    return downloads.venv("venv", "torch torchvision jax[cuda12] scikit-learn")
+
+
+@pytest.fixture(scope="session")
+def mkl(downloads):
+    return downloads.conda("mkl", "python=3.11 mkl mkl-devel numpy scipy libblas=*=*mkl")

@@ -10,18 +10,8 @@ from support.python import dlopen, explain, imported_extensions, mended, run
 
 
 @pytest.fixture(scope="module")
-def venv(downloads):
-    return downloads.venv("venv", "torch torchvision jax[cuda12] scikit-learn")
-
-
-@pytest.fixture(scope="module")
 def site(venv):
     return next(venv.glob("lib/python*/site-packages"))
-
-
-@pytest.fixture(scope="module")
-def mkl(downloads):
-    return downloads.conda("mkl", "python=3.11 mkl mkl-devel numpy scipy libblas=*=*mkl")
 
 
 def test_no_module_that_the_venv_imports_gets_a_warning(venv, site):

@@ -5,6 +5,8 @@ import os
 import subprocess
 from pathlib import Path
 
+from . import schema
+
 REPOSITORY = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("ACCEL_DOCTOR_BUILD", REPOSITORY / "build")).resolve()
 DOCTOR = BUILD / "bin/accel-doctor"
@@ -66,6 +68,7 @@ def report(*args, prefix=(), **options):
     done = run([*prefix, DOCTOR, *args, "--json"], **options)
     assert done.returncode in (0, 1) and not done.stderr, done.stderr
     parsed = Report(json.loads(done.stdout.encode()))
+    schema.validate(parsed, "report")
     assert done.returncode == bool(parsed.rules("error"))
     return parsed
 

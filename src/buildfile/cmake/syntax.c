@@ -2,11 +2,14 @@
 
 #include <ctype.h>
 
+enum { MOST_ARGUMENTS = 1000000 };
+
 struct parser {
     struct arena *arena;
     const char *at;
     struct site site;
     struct flaws *flaws;
+    size_t arguments; /* so far, counting each command as four */
 };
 
 static bool fail(struct parser *parser, int64_t line, const char *why) {
@@ -90,6 +93,8 @@ static bool read_command(struct parser *parser, struct cmake_command *command) {
     if (!*command->name || *parser->at != '(')
         return fail(parser, parser->site.line, "expected a command such as name(...)");
     parser->at++;
+    if ((parser->arguments += 4) > MOST_ARGUMENTS)
+        return fail(parser, parser->site.line, "it has more than the limit of 250,000 commands");
     for (size_t depth = 1; skip_blanks_and_comments(parser);) {
         if (!*parser->at)
             return fail(parser, command->site.line, "a parenthesis is never closed");
@@ -98,6 +103,9 @@ static bool read_command(struct parser *parser, struct cmake_command *command) {
             parser->at++;
             return true;
         }
+        if (++parser->arguments > MOST_ARGUMENTS)
+            return fail(parser, parser->site.line,
+                        "it has more than the limit of a million arguments");
         struct cmake_argument argument = {.line = parser->site.line};
         if (!read_argument(parser, &argument))
             return false;
@@ -139,7 +147,7 @@ static bool link_blocks(struct parser *parser, struct cmake_commands *commands) 
 
 bool cmake_parse(struct arena *arena, const char *path, const char *text,
                  struct cmake_commands *commands, struct flaws *flaws) {
-    struct parser parser = {arena, text, {path, 1}, flaws};
+    struct parser parser = {arena, text, {path, 1}, flaws, 0};
     while (skip_blanks_and_comments(&parser)) {
         struct cmake_command command = {0};
         if (!*parser.at)

@@ -194,6 +194,12 @@ static void record_failure(const struct toolchain *toolchain, struct compiler *c
                 fact->flags_variable = variable;
         }
     }
+    each_of (variable, "CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH") {
+        struct strings entries = str_words(c->arena, env_get(c->env, variable), ":");
+        vec_each (entry, &entries)
+            if (str_contains(fact->complaint, str_format(c->arena, " %s:", *entry)))
+                fact->flags_variable = variable;
+    }
     if (!fact->flags_variable)
         toolchain_try_loading(toolchain, fact->path);
 }

@@ -1,0 +1,29 @@
+"""Copy this into a Spack repository as packages/accel_doctor/package.py, and from a checkout run
+`spack dev-build accel-doctor@0.1.0`."""
+
+from spack.package import depends_on, license, requires, variant, version
+from spack_repo.builtin.build_systems.cmake import CMakePackage
+
+
+class AccelDoctor(CMakePackage):
+    """Finds out why GPU software does not build, load or see its devices."""
+
+    has_code = False
+    license("MIT")
+    version("0.1.0")
+
+    variant("level_zero", default=False, description="Build the probe for Intel's GPUs")
+    variant("rocm", default=False, description="Build the probe for AMD's GPUs")
+
+    requires("platform=linux")
+    depends_on("c", type="build")
+    depends_on("cxx", type="build")  # for the demangler in libsupc++.a
+    depends_on("cmake@3.16:", type="build")
+    depends_on("pkgconfig", type="build")
+    depends_on("cjson@1.7.13:")
+    depends_on("elfutils")
+    depends_on("hwloc@2.1:")
+    depends_on("zlib-api")
+    depends_on("zstd@1.4:")
+    depends_on("oneapi-level-zero", type="build", when="+level_zero")
+    depends_on("hsa-rocr-dev", type="build", when="+rocm")

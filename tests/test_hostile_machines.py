@@ -1,0 +1,89 @@
+"""It always answers: dead mounts, missing basics, and inputs past the limits."""
+
+import os
+import resource
+
+import pytest
+
+from support import doctor
+from support.doctor import verified
+from support.fuse import dead_mount
+from support.privileges import as_nobody, in_mount_namespace
+
+
+def test_a_dead_mount_ends_in_a_partial_report_that_names_it(tree):
+    with dead_mount(tree.dir / "nfs"):
+        tree.setenv(
+            PATH="%nfs/bin:/usr/bin:/bin", LD_LIBRARY_PATH="%nfs/a:%nfs/b", CUDA_HOME="%nfs/cuda", CC="gcc-99"
+        )
+        report = tree.check("--timeout", "2")
+    assert report.rules() == ["toolchain/compiler-missing", "env/path-hangs"]
+    assert (
+        "unset LD_LIBRARY_PATH"
+        in verified(report.says("env/path-hangs", f"{tree.dir}/nfs does not answer"))[0]
+    )
+    assert any(each["state"] == "ok" for each in report["compilers"])
+
+
+def test_a_dead_mount_inside_a_scanned_tree(tree):
+    tree.binary("env/bin/tool", ["libgone.so"])
+    with dead_mount(tree.dir / "env/data"):
+        report = tree.report("scan", "env", "--timeout", "2")
+        refused = tree.run("explain", "env/data/liba.so", "--timeout", "2")
+    assert report.rules() == ["loader/missing-library", "env/path-hangs"]
+    assert refused.returncode == 2 and "does not answer" in refused.stderr
+
+
+COMMANDS = [["check", "env"], ["scan", "env"], ["explain", "env/lib/liba.so"], ["snapshot"]]
+
+
+@pytest.mark.parametrize("args", COMMANDS)
+def test_an_ordinary_user_with_no_home_and_nowhere_to_write(public_tree, args):
+    tree = public_tree
+    tree.lib("env/lib/liba.so")
+    tree.text("env/CMakeLists.txt", "project(a)\n", 0o000)
+    tree.text("env/closed/x").parent.chmod(0)
+    tree.setenv(TMPDIR="%env/closed", LD_LIBRARY_PATH="%env/closed/lib", XDG_CONFIG_HOME="%env/closed")
+    with as_nobody(tree) as options:
+        done = tree.run(*args, **options)
+    (tree.dir / "env/closed").chmod(0o755)
+    assert done.returncode == 0 and not done.stderr and "warning" not in done.stdout, done.stdout
+    assert args[0] not in ("check", "scan") or "permission denied" in " ".join(done.stdout.split())
+
+
+@pytest.mark.parametrize("args", COMMANDS)
+def test_without_proc(tree, args):
+    if doctor.SANITIZED:
+        pytest.skip("the sanitizers need /proc")
+    tree.lib("env/lib/liba.so")
+    done = doctor.run([*in_mount_namespace("mount -t tmpfs none /proc"), doctor.DOCTOR, *args], tree.dir)
+    assert done.returncode == 0 and not done.stderr, done.stdout
+
+
+def under_memory_cap():
+    resource.setrlimit(resource.RLIMIT_AS, (512 << 20, 512 << 20))
+
+
+@pytest.mark.parametrize(
+    "rel, start, size, args, words",
+    [
+        ("d/CMakeLists.txt", "", 1 << 32, ["check", "d"], "limit of 16 MiB"),
+        ("d/CMakeCache.txt", "", 1 << 32, ["check", "d"], "limit of 16 MiB"),
+        ("d/.bazelrc", "", 1 << 32, ["check", "d"], "limit of 16 MiB"),
+        ("d/a.pc", "", 1 << 32, ["scan", "d"], "limit of 16 MiB"),
+        ("d/compile_commands.json", '[{"a": "', 1 << 32, ["check", "d"], "limit of 8 MiB"),
+        ("d/a.pc", "a=xxxxxxxx\n" + "a=${a}${a}\n" * 60, 0, ["scan", "d"], "limit of 64 KiB"),
+        ("d/CMakeLists.txt", "if(1)\n" * 50000 + "endif()\n" * 50000, 0, ["check", "d"], "limit of 200"),
+        ("d/CMakeLists.txt", "a(b c d)\n" * 1800000, 0, ["check", "d"], "limit of"),
+        ("s.json", "{", 1 << 32, ["check", "--from", "s.json"], "limit of 64 MiB"),
+        ("s.json", "[" * 100000, 0, ["check", "--baseline", "s.json"], "not a whole baseline"),
+        ("s.json", "[" + "0," * 20000000 + "0]", 0, ["check", "--from", "s.json"], "limit of"),
+        ("d/r.json", "{", 1 << 32, ["check", "--rules", "d"], "limit of 64 MiB"),
+    ],
+    ids=lambda value: value[:24] if isinstance(value, str) else "",
+)
+def test_past_a_limit_the_refusal_is_clear(tree, rel, start, size, args, words):
+    tree.at(rel).write_text(start)
+    os.truncate(tree.dir / rel, max(size, len(start)))
+    done = tree.run(*args, "--no-probes", preexec_fn=None if doctor.SANITIZED else under_memory_cap)
+    assert words in " ".join((done.stdout + done.stderr).split()) and rel in done.stdout + done.stderr

@@ -1,0 +1,236 @@
+"""Recording a machine, replaying it, judging for it, and comparing many."""
+
+import json
+import os
+import random
+import re
+import shutil
+import socket
+
+import pytest
+
+from support import compiler, containers, doctor, toolkits
+from support.doctor import REPOSITORY
+from support.gpus import Node
+from support.tree import Tree
+
+SAMPLE = REPOSITORY / "tests/data/snapshot-1.json"
+
+
+def record(node, path, *args, **options):
+    done = node.tree.run("snapshot", "--sysroot", node.tree.dir, "-o", path, *args, **options)
+    assert done.returncode == 0 and not done.stdout, done.stderr
+    return path
+
+
+@pytest.fixture
+def node(tree):
+    made = Node(Tree(tree.at("node/x").parent))
+    made.tree.text("etc/hostname", "gpu001.cluster\n")
+    return made
+
+
+def test_a_replay_gives_the_same_report(tree):
+    tree.setenv(CC="gcc-99", MKL_ROOT="/usr", CPATH=":/nonesuch\udcff\\x41", CUDA_VISIBLE_DEVICES="[0]")
+    live = tree.check()
+    tree.run("snapshot", "-o", "s.json")
+    assert len(live["findings"]) > 3
+    assert doctor.report("check", "--from", "s.json", cwd=tree.dir) == live
+    text = "\ufeff" + (tree.dir / "s.json").read_text().replace("\n", "\r\n")
+    assert doctor.report("check", "--from", "-", cwd=tree.dir, input=text) == live
+
+
+def test_a_snapshot_is_sorted_and_repeatable(tree):
+    first, second = (json.loads(tree.run("snapshot").stdout) for _ in range(2))
+    assert json.dumps(first) == json.dumps(first, sort_keys=True)
+    assert {**first, "created": ""} == {**second, "created": ""}
+
+
+def test_the_first_format_opens_whole(tree):
+    report, stored = tree.report("check", "--from", SAMPLE), json.loads(SAMPLE.read_text())
+    assert [f["message"] for f in report["findings"]] == [f["message"] for f in stored["findings"]]
+    assert report["findings"][1]["fixes"][0]["verified"]
+    assert len(report["not_checked"]) == len(stored["gaps"])
+    kinds = {kind["name"]: kind for kind in json.loads(tree.run("rules", "facts", "--json").stdout)["kinds"]}
+    for name, facts in stored["facts"].items():
+        assert set().union(*facts) <= {field["name"] for field in kinds[name]["fields"]}
+
+
+def test_facts_of_a_later_release_are_passed_over(tree):
+    stored = json.loads(SAMPLE.read_text())
+    stored["facts"]["future"] = [{"a": 1}]
+    stored["facts"]["gpu"][0]["future"] = 1
+    tree.at("s.json").write_text(json.dumps(stored))
+    assert "future" in str(tree.report("check", "--from", "s.json")["not_checked"])
+
+
+def test_no_token_leaks(tree):
+    tree.setenv(
+        HF_TOKEN="hf_abcdefgh123", OTHER="unlisted-value", CFLAGS="-DT=hf_abcdefgh123", CPATH="$HF_TOKEN/x"
+    )
+    text = tree.run("snapshot").stdout
+    assert "hf_abcdefgh123" not in text and "unlisted-value" not in text and "-DT=[secret]" in text
+
+
+@pytest.mark.parametrize(
+    "args",
+    [["snapshot"], *(["check", "--format", f] for f in ("text", "json", "sarif", "junit", "markdown"))],
+)
+def test_redaction(tree, args):
+    host = socket.gethostname().split(".")[0]
+    tree.setenv(
+        USER="maria", HOME="%people/maria", MKL_ROOT="%people/maria/mkl", CPATH=f"/scratch/maria/{host}"
+    )
+    tree.text("people/maria/mkl/include/mkl.h")
+    assert "maria" in tree.run(*args).stdout
+    text = tree.run(*args, "--redact").stdout.replace("\\", "")
+    assert "maria" not in text and "people" not in text
+    assert "/[home]/mkl" in text and "/scratch/[user]/[host]" in text
+
+
+def test_judging_for_a_compute_node(tree, node):
+    snapshot = record(node.nvidia(module="570.124.06", libraries="570.124.06"), tree.dir / "gpu.json")
+    tree.plugin(
+        containers.cuda_source(containers.fatbin("sm_80")) + compiler.calls("cuInit"), needs=["libcuda.so.1"]
+    )
+    report = tree.explain("--on", snapshot)
+    report.only("device-code/no-code", "sm_90")
+    assert report.target["loads"] and "libcuda.so.1" in report.target["assumptions"][0]
+
+    toolkits.cuda(tree, "13.0")
+    tree.setenv(CUDA_VISIBLE_DEVICES="5")
+    assert set(tree.check("--on", snapshot).rules()) == {"cuda/driver-too-old", "env/mask-selects-nothing"}
+
+
+def edited(tree, name, change):
+    snapshot = json.loads(SAMPLE.read_text())
+    del snapshot["facts"]["job_rank"]
+    snapshot["facts"]["node"][0]["host"] = name
+    change(snapshot["facts"])
+    tree.at(f"nodes/{name}.json").write_text(json.dumps(snapshot))
+    return f"nodes/{name}.json"
+
+
+@pytest.mark.parametrize(
+    "field, value, rule",
+    [
+        ("glibc", "2.17", "loader/glibc-too-old-there"),
+        ("architecture", "POWER", "loader/other-architecture-there"),
+    ],
+)
+def test_a_node_with_an_older_system(tree, field, value, rule):
+    snapshot = edited(tree, "old1", lambda facts: facts["node"][0].update({field: value}))
+    tree.exe(src="#include <sys/random.h>\nvoid f(void) { getrandom(0, 0, 0); }")
+    tree.explain("--on", snapshot).only(rule, "old1", value)
+    tree.check("--on", snapshot).says("toolchain/builds-for-newer-system", value)
+
+
+def test_what_changed_since_it_worked(tree, node):
+    node.nvidia()
+    node.tree.setenv(LD_LIBRARY_PATH="/usr/bin:/etc", CFLAGS="-O1", CUDA_VISIBLE_DEVICES="GPU-a0a0")
+    before = record(node, tree.dir / "before.json")
+    node.nvidia(0, module="590.44.01", libraries="590.44.01")
+    node.tree.setenv(LD_LIBRARY_PATH="/dev:/usr/bin:/etc", CFLAGS="-O2", CUDA_VISIBLE_DEVICES="GPU-a1a1")
+    report = tree.report("diff", before, record(node, tree.dir / "after.json"))
+    report.only("env/snapshots-differ", "driver 590.44.01")
+    changes = {each["what"]: each["change"] for each in report["differences"]}
+    assert list(changes)[0] == "driver" and list(changes)[-1] == "CFLAGS"
+    assert changes["LD_LIBRARY_PATH"] == "gains /dev" and "CUDA_VISIBLE_DEVICES" not in changes
+    assert not tree.report("diff", before, before)["findings"]
+
+
+def test_odd_nodes_among_many(tree):
+    def usual(facts):
+        facts["gpu"][0]["uuid"] = f"GPU-{random.getrandbits(64):x}"
+        facts["variable"].append({"name": "CPATH", "value": f"/local/{facts['node'][0]['host']}/include"})
+
+    def odd(facts):
+        usual(facts)
+        facts["cuda_driver"][0]["version"] = "550.90"
+        facts["gpu"].pop()
+
+    for number in range(95, 125):
+        edited(tree, f"gpu{number:03}", odd if number == 117 else usual)
+    tree.text("nodes/cut.json", "{")
+    done = tree.run("diff", "nodes")
+    assert done.returncode == 2 and "nodes/cut.json: not a whole snapshot" in done.stderr
+    assert "29 nodes alike: gpu[095-116,118-124]" in done.stdout
+    assert "gpu117 has driver 550.90 and 1 GPU\n" in done.stdout
+
+
+def expand(folded):
+    for prefix, ranges, suffix in re.findall(r"([^,\[\]]+)(?:\[(.*?)\]([^,]*))?", folded):
+        for first, _, last in (part.partition("-") for part in ranges.split(",")) if ranges else ():
+            yield from (
+                f"{prefix}{n:0{len(first)}}{suffix}" for n in range(int(first), int(last or first) + 1)
+            )
+        if not ranges:
+            yield prefix
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_folded_names_expand_to_the_same_hosts(tree, seed):
+    rng = random.Random(seed)
+    forms = ["n{}", "n{:03}", f"x1c{seed}s0b{{}}", "gpu{}-ib", "login"]
+    names = {rng.choice(forms).format(rng.randrange(90, 112)) for _ in range(60)}
+    for name in names:
+        edited(tree, name, lambda facts: None)
+    [group] = tree.report("diff", "nodes")["groups"]
+    assert sorted(expand(group["names"])) == sorted(names)
+
+
+@pytest.mark.parametrize(
+    "variable, launcher",
+    [
+        ("SLURM_LOCALID", "Slurm"),
+        ("OMPI_COMM_WORLD_LOCAL_RANK", "Open MPI"),
+        ("MPI_LOCALRANKID", "PMI"),
+        ("PALS_LOCAL_RANKID", "PALS"),
+    ],
+)
+def test_each_launcher_gives_the_local_rank(node, variable, launcher):
+    node.amd(90010, 90010).tree.setenv(**{variable: "1"})
+    [rank] = node.check()["ranks"]
+    assert (rank["launcher"], rank["variable"], rank["mask"]) == (launcher, "ROCR_VISIBLE_DEVICES", "1")
+
+
+@pytest.mark.parametrize("placement, masks", [((0, 0, 1, 1), "0 2 1 3"), ((0, 1, 0, 1), "0 1 2 3")])
+def test_each_rank_gets_a_near_gpu_of_its_own(node, placement, masks):
+    if not {0, 1} <= os.sched_getaffinity(0):
+        pytest.skip("CPUs 0 and 1 are not both available")
+    node.nvidia(4)
+    chosen = []
+    for local, cpu in enumerate(placement):
+        node.tree.setenv(SLURM_LOCALID=str(local), SLURM_STEP_TASKS_PER_NODE="4(x2)")
+        chosen.append(node.check(prefix=["taskset", "-c", cpu])["ranks"][0]["mask"])
+    assert " ".join(chosen) == masks
+
+
+@pytest.mark.parametrize("hierarchy, mask", [("COMPOSITE", "1.1"), ("FLAT", "3")])
+def test_a_tile_for_each_rank(node, hierarchy, mask):
+    node.intel().tree.setenv(PALS_LOCAL_RANKID="3", ZE_FLAT_DEVICE_HIERARCHY=hierarchy)
+    assert f"export ZE_AFFINITY_MASK={mask}\n" in node.tree.run("check", "--sysroot", node.tree.dir).stdout
+
+
+@pytest.mark.parametrize("launcher", ["mpirun.openmpi --allow-run-as-root --oversubscribe", "mpirun.mpich"])
+@pytest.mark.parametrize(
+    "setup, rules",
+    [
+        ("export ZE_AFFINITY_MASK=0.0", ["env/ranks-share-device"]),
+        (":", ["env/ranks-without-masks"]),
+        ('eval "$("$0" check --sysroot node | grep -o "export ZE_AFF.*")"', []),
+    ],
+)
+def test_ranks_under_a_real_mpirun(tree, node, launcher, setup, rules):
+    compiler.need(launcher.split()[0])
+    node.intel()
+    job = f'{setup}; "$0" snapshot --sysroot node -o "ranks/%h-%r.json"'
+    env = {"ZE_FLAT_DEVICE_HIERARCHY": "COMPOSITE", "TMPDIR": "/tmp", "OMPI_MCA_plm": "isolated"}
+    program, *options = launcher.split()
+    done = doctor.run(
+        [shutil.which(program), *options, "-np", "3", "sh", "-c", job, doctor.DOCTOR], tree.dir, env
+    )
+    assert done.returncode == 0 and len(list(tree.dir.glob("ranks/*.json"))) == 3, done.stderr
+    report = tree.report("diff", "ranks")
+    assert report.rules() == rules
+    assert all("local ranks 0-2" in finding["message"] for finding in report["findings"])
