@@ -182,3 +182,14 @@ def test_docs_link_only_to_what_exists():
     for page in [REPOSITORY / "README.md", *REPOSITORY.glob("docs/*.md")]:
         for link in re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text()):
             assert (page.parent / link).exists(), (page.name, link)
+
+
+def test_the_docs_name_only_rules_and_files_that_exist():
+    ids = builtin_ids()
+    areas = "|".join({rule.split("/")[0] for rule in ids})
+    for page in [REPOSITORY / "README.md", *REPOSITORY.glob("docs/*.md")]:
+        text = page.read_text()
+        assert set(re.findall(rf"`((?:{areas})/[a-z0-9-]+)`", text)) <= set(ids), page
+        assert [
+            link for link in re.findall(r"\]\(([^)#:]+)[)#]", text) if not (page.parent / link).exists()
+        ] == []
