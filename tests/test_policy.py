@@ -8,6 +8,7 @@ import pytest
 
 from support import doctor
 from support.doctor import REPOSITORY
+from support.gpus import Node, states
 from support.toolkits import script
 
 DATA = REPOSITORY / "tests/data"
@@ -203,3 +204,29 @@ def test_the_tutorial(tree):
         rules = tree.report("check", "--from", f"{name}.json", "--rules", "site").rules("error")
         assert rules == (["site/compute-runtime-803-23"] if name == "bad" else [])
     assert ".27642.23 (was" in " ".join(tree.run("diff", "good.json", "bad.json").stdout.split())
+
+
+def test_a_fourth_vendor_needs_only_table_rows(tree):
+    vendor = {
+        "vendor": "acme",
+        "name": "Acme",
+        "pci_vendor": "1da3",
+        "pci_classes": ["1200"],
+        "kernel_drivers": ["acme"],
+    }
+    vendor |= {"nodes": ["/dev/acme"], "masks": ["ACME_VISIBLE_DEVICES"], "plain_mask": True}
+    write(tree, "site/vendor.json", {"table": "gpu_vendors", "rows": [vendor]})
+    write(
+        tree,
+        "site/arch.json",
+        {"table": "gpu_architectures", "rows": [{"arch": "acme2", "vendor": "acme", "pci_ids": ["1da3:*"]}]},
+    )
+    node = Node(tree)
+    for bus in 0x40, 0x41:
+        node.pci(bus, "1da3:1020", "120000", "acme")
+    node.check("--rules", "site").only("env/device-node-missing", "/dev/acme")
+    tree.text("dev/acme")
+    tree.setenv(ACME_VISIBLE_DEVICES="1", SLURM_LOCALID="0", SLURM_STEP_ID="0")
+    report = node.check("--rules", "site")
+    assert states(report) == ["mask", "unchecked"] and report["devices"][0]["arch"] == "acme2"
+    assert report["ranks"][0]["variable"] == "ACME_VISIBLE_DEVICES"

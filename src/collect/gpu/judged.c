@@ -65,9 +65,10 @@ static void add(const struct collector *c, struct judged_list *list, const char 
             return;
     const struct record *row =
         table_lookup(c->tables, ARCHITECTURES, "arch", str_until(c->arena, name, ":"));
-    const char *vendor = str_starts(name, "sm_")   ? "nvidia"
-                         : str_starts(name, "gfx") ? "amd"
-                                                   : "intel";
+    const char *vendor = record_text(row, "vendor") ? record_text(row, "vendor")
+                         : str_starts(name, "sm_")  ? "nvidia"
+                         : str_starts(name, "gfx")  ? "amd"
+                                                    : "intel";
     struct fact_judged_gpu *fact =
         FACT_ADD(c->facts, judged_gpu, .gpu = name, .vendor = vendor, .stated = stated,
                  .kokkos = record_text(row, "kokkos"), .since = record_text(row, "since"),
@@ -82,7 +83,7 @@ static void add(const struct collector *c, struct judged_list *list, const char 
         describe_nvidia(c, fact, &judged.gpu);
     else if (str_equal(vendor, "amd"))
         describe_amd(c, row, fact, &judged);
-    else
+    else if (str_equal(vendor, "intel"))
         fact->intel = name;
     vec_push(c->arena, list, judged);
 }

@@ -74,7 +74,20 @@ static bool has_vendor(const struct survey *survey, const char *vendor) {
     return false;
 }
 
+/* A vendor whose mask is a plain list needs only its row in the table. */
+static void apply_plain_masks(const struct survey *survey) {
+    table_each (row, survey->collector->tables, "gpu_vendors") {
+        const char *vendor = record_text(*row, "vendor");
+        const struct strings *variables = record_list(*row, "masks");
+        struct selection all = reachable(survey, vendor);
+        if (record_flag(*row, "plain_mask") && variables->count &&
+            env_get(survey->collector->env, variables->items[0]))
+            apply(survey, variables->items[0], vendor, DIALECT_ROCR, &all);
+    }
+}
+
 void survey_masks(struct survey *survey) {
+    apply_plain_masks(survey);
     const struct env *env = survey->collector->env;
     struct selection nvidia = reachable(survey, "nvidia"), amd = reachable(survey, "amd");
     /* HIP reads CUDA's variable when its own is unset or empty. */
