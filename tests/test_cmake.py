@@ -221,7 +221,7 @@ def test_an_old_cmake(tree):
     tree.text("mkl/include/mkl.h")
     tree.text("mkl/include/mkl_version.h", "#define __INTEL_MKL__ 2024\n#define __INTEL_MKL_UPDATE__ 1\n")
     tree.setenv(MKLROOT="%mkl")
-    tree.check("src").says("toolchain/cmake-may-be-too-old", "3.20")
+    tree.check("src").says("toolchain/cmake-may-be-too-old", "3.21")
 
 
 def test_a_cache_remembers_another_environment(tree):

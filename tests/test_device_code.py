@@ -141,6 +141,13 @@ def test_objects_and_archives(tree):
     tree.report("explain", "libk.a", *H200).says("device-code/unreadable")
 
 
+def test_an_archive_cut_inside_a_member_that_is_no_object(tree):
+    tree.text("notes.txt", "x" * 1000)
+    assert doctor.run(["ar", "rc", "libk.a", "notes.txt"], tree.dir).returncode == 0
+    os.truncate(tree.at("libk.a"), 500)
+    tree.report("explain", "libk.a", *H200).says("device-code/unreadable", "cut short")
+
+
 def test_visible_gpus_are_judged_and_other_vendors_left_alone(tree):
     mock(tree, "cuda", "hsa", "level_zero")
     tree.setenv(MOCK_FAULT="crash", MOCK_CALL="hsa_init")

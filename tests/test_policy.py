@@ -47,6 +47,39 @@ def test_mending_part_of_a_finding_is_nothing_new(tree):
     assert not tree.explain("--baseline", "base").rules()
 
 
+@pytest.mark.parametrize("newcomer", ["liba.so", "libz.so"])
+def test_a_baseline_knows_each_of_the_files_that_fail_alike(tree, newcomer):
+    for name in "libm1.so", "libm2.so":
+        tree.lib(f"env/lib/{name}", needs=["libgone.so"])
+    tree.run("scan", "env", "--write-baseline", "base")
+    tree.at("env/lib/libm1.so").unlink()
+    assert not tree.report("scan", "env", "--baseline", "base").rules()
+    tree.lib(f"env/lib/{newcomer}", needs=["libgone.so"])
+    tree.report("scan", "env", "--baseline", "base").only("loader/missing-library", newcomer)
+
+
+@pytest.mark.parametrize(
+    "variable, value",
+    [
+        ("HF_TOKEN", "s3cr3tvalue"),
+        ("DB_PASS", "s3cr3tvalue"),
+        ("GITHUB_PAT", "s3cr3tvalue:x y"),
+        ("INDEX", "https://u:s3cr3tvalue@example.org/x"),
+    ],
+)
+def test_reports_and_baselines_hold_no_secret(tree, variable, value):
+    tree.setenv(CC="/scratch/maria/s3cr3tvalue/cc", USER="maria", **{variable: value})
+    report = tree.run("check", "--json").stdout
+    assert "/scratch/maria/[secret]/cc" in report and "s3cr3tvalue" not in report
+    tree.run("check", "--redact", "--write-baseline", "base")
+    assert "/scratch/[user]/[secret]/cc" in tree.at("base").read_text()
+
+
+def test_a_name_that_only_looks_secret_masks_nothing(tree):
+    tree.setenv(CC="/opt/meta-llama/cc", TOKENIZER="meta-llama", GIT_AUTHOR_NAME="meta-llama")
+    assert "/opt/meta-llama/cc" in tree.run("check").stdout
+
+
 def test_the_first_baseline_format_opens_whole(tree):
     report = tree.report("check", "--from", DATA / "snapshot-1.json", "--baseline", DATA / "baseline-1.json")
     assert [f["rule"] for f in report["in_baseline"]] == ["cuda/driver-too-old", "env/misspelt-variable"]
@@ -112,6 +145,8 @@ def test_options_come_from_the_checkout_unless_given(tree):
         ({"suppress": [{"rule": "env"}]}, "suppress[0]: reason: this key is required"),
         ({"fail_on": "sometimes"}, "fail_on: expected one of"),
         ({"skip": ["nonesuch"]}, "no rule matches"),
+        ({"gpu_arch": ["zz"]}, "json: gpu_arch: "),
+        ({"require": ["x"]}, "json: require takes"),
         *(
             ({key: "./evil"}, f"unknown key '{key}'")
             for key in ("CC", "env", "host", "rules", "output", "write_baseline")
@@ -124,6 +159,19 @@ def test_a_configuration_cannot_run_anything(tree, config, words):
     done = tree.run("check")
     assert done.returncode == 2 and CONFIG in done.stderr and words in done.stderr
     assert not (tree.dir / "ran").exists()
+
+
+@pytest.mark.parametrize(
+    "text, words",
+    [
+        ('{"skip":["env"],}', "column 16: JSON allows no comma"),
+        ('{"skip":["env",\n]}', "column 15: JSON allows no comma"),
+        ('{"skip":["env\\u00zz"]}', "four hexadecimal digits"),
+    ],
+)
+def test_a_slip_in_the_json_is_named(tree, text, words):
+    tree.at(CONFIG).write_text(text)
+    assert words in tree.run("check").stderr
 
 
 def site_rule(message, rule_id="site/home"):
@@ -230,3 +278,32 @@ def test_a_fourth_vendor_needs_only_table_rows(tree):
     report = node.check("--rules", "site")
     assert states(report) == ["mask", "unchecked"] and report["devices"][0]["arch"] == "acme2"
     assert report["ranks"][0]["variable"] == "ACME_VISIBLE_DEVICES"
+
+
+def test_a_replay_keeps_the_findings_of_a_site(tree):
+    write(tree, "site/home.json", site_rule("a local matter"))
+    tree.run("snapshot", "--rules", "site", "-o", "s.json")
+    tree.report("check", "--from", "s.json").only("site/home", "a local matter", "not installed here")
+    tree.report("check", "--from", "s.json", "--rules", "site").only("site/home", "a local matter")
+
+
+@pytest.mark.parametrize(
+    "table, words",
+    [
+        ({"table": "compared_facts", "rows": [{"id": "z", "kind": "nodee"}]}, "rows: z: kind: "),
+        ({"table": "compared_facts", "rows": [{"id": "z", "kind": "node", "fields": ["q"]}]}, "no field 'q'"),
+        (
+            {
+                "table": "launchers",
+                "meaning": "x",
+                "columns": {"a": {"type": "text", "meaning": "x"}},
+                "rows": [{"a": "b"}],
+            },
+            "columns: expected '",
+        ),
+    ],
+)
+def test_a_table_that_would_be_ignored_is_refused(tree, table, words):
+    write(tree, "site/table.json", table)
+    done = tree.run("check", "--rules", "site")
+    assert done.returncode == 2 and "table.json: " in done.stderr and words in done.stderr

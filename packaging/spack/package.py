@@ -20,7 +20,7 @@ class AccelDoctor(CMakePackage):
     depends_on("cxx", type="build")  # for the demangler in libsupc++.a
     depends_on("cmake@3.16:", type="build")
     depends_on("pkgconfig", type="build")
-    depends_on("cjson@1.7.13:")
+    depends_on("cjson@1.7.14:")
     depends_on("elfutils")
     depends_on("hwloc@2.1:")
     depends_on("zlib-api")

@@ -33,6 +33,9 @@ static bool check_encoding(const char *text, size_t length, struct error *error)
             if (!step)
                 return fail_in_text(error, text, at, "not UTF-8; save the file as UTF-8");
             at += step - 1;
+        } else if (*at == '\\' && at[1] == 'u' && strspn(at + 2, "0123456789abcdefABCDEF") < 4) {
+            /* cJSON takes this for a NUL too. */
+            return fail_in_text(error, text, at, "\\u needs four hexadecimal digits");
         } else if (!*at || (*at == '\\' && str_starts(++at, "u0000"))) {
             /* cJSON would silently cut the string here. */
             return fail_in_text(error, text, at, "a NUL character is not allowed");
@@ -56,6 +59,16 @@ static bool check_unique_keys(struct arena *arena, const cJSON *value, struct er
     return true;
 }
 
+/* cJSON stops at the bracket that follows such a comma, or just after it. */
+static const char *trailing_comma(const char *start, const char *stop) {
+    const char *at = stop > start && stop[-1] == '}' ? stop - 1 : stop;
+    if (*at != '}' && *at != ']')
+        return NULL;
+    while (at > start && strchr(" \t\r\n", at[-1]))
+        at--;
+    return at > start && at[-1] == ',' ? at - 1 : NULL;
+}
+
 const cJSON *json_parse(struct arena *arena, const char *text, size_t length, struct error *error) {
     if (!check_encoding(text, length, error))
         return NULL;
@@ -63,7 +76,11 @@ const cJSON *json_parse(struct arena *arena, const char *text, size_t length, st
     cJSON *tree = cJSON_ParseWithOpts(start, &end, true);
     if (!tree) {
         bool cut = !end[strspn(end, " \t\r\n")];
-        fail_in_text(error, start, end, cut ? "the JSON ends too early" : "not valid JSON");
+        const char *comma = trailing_comma(start, end);
+        fail_in_text(error, start, comma ? comma : end,
+                     comma ? "JSON allows no comma before a closing bracket"
+                     : cut ? "the JSON ends too early"
+                           : "not valid JSON");
         return NULL;
     }
     arena_defer(arena, release, tree);

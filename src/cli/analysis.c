@@ -8,16 +8,21 @@
 #include "collect/stalls.h"
 #include "rules/engine.h"
 
-static bool read_hardware(struct invocation *invocation, const struct tables *tables,
-                          struct stated_hardware *hardware) {
+static bool read_hardware(struct invocation *invocation, struct analysis *analysis) {
+    const struct tables *tables = &analysis->book->tables;
+    struct stated_hardware *hardware = &analysis->hardware;
     const struct options *options = invocation->options;
     struct error error = {.arena = invocation->arena};
     vec_each (typed, &options->gpu_arch)
         if (!gpu_names_parse(invocation->arena, tables, *typed, &hardware->targets, &error))
-            invocation_fail(invocation, "--gpu-arch: %s", error.message);
+            invocation_fail(invocation, "%s: %s",
+                            policy_origin(invocation->arena, &analysis->policy, "--gpu-arch"),
+                            error.message);
     if (options->cuda_driver && !(hardware->cuda_driver = cuda_driver_parse(
                                       invocation->arena, tables, options->cuda_driver, &error)))
-        invocation_fail(invocation, "--cuda-driver: %s", error.message);
+        invocation_fail(invocation, "%s: %s",
+                        policy_origin(invocation->arena, &analysis->policy, "--cuda-driver"),
+                        error.message);
     return !error.message;
 }
 
@@ -65,7 +70,7 @@ bool analysis_prepare(struct invocation *invocation, struct analysis *analysis) 
             vec_push(invocation->arena, &analysis->collector.loader->supplied_elsewhere,
                      record_text(library, "name"));
     }
-    return read_hardware(invocation, &analysis->book->tables, &analysis->hardware);
+    return read_hardware(invocation, analysis);
 }
 
 struct outcome analysis_run(struct arena *arena, const struct analysis *analysis,
@@ -100,14 +105,12 @@ enum exit_status analysis_report(struct invocation *invocation, const struct ana
     const struct options *options = invocation->options;
     struct outcome outcome = analysis_complete(arena, analysis);
     const struct diagnosis whole = *outcome.diagnosis;
-    policy_apply(invocation, &analysis->policy, outcome.diagnosis);
+    struct redaction redaction = delivery_redaction(invocation, outcome.facts);
+    policy_apply(invocation, &analysis->policy, &redaction, outcome.diagnosis);
     const char *script = options->format == FORMAT_SHELL
                              ? verify_script(arena, analysis, &whole, &outcome.diagnosis->findings)
                              : "";
-    if (options->redact) {
-        struct redaction redaction = delivery_redaction(invocation, outcome.facts);
-        redact_all(&redaction, outcome.facts, outcome.diagnosis);
-    }
+    redact_all(&redaction, outcome.facts, outcome.diagnosis);
     struct report report = {COMMANDS[options->command]->name, outcome.facts, outcome.diagnosis,
                             analysis->policy.root, least_failing[options->fail_on]};
     deliver_report(invocation, &analysis->book->tables, &report, script);

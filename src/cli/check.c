@@ -33,7 +33,8 @@ static void collect(const struct collector *collector, const struct stated_hardw
     collect_build(toolchain, &question->dirs);
 }
 
-static bool read_requirements(struct invocation *invocation, struct strings *required) {
+static bool read_requirements(struct invocation *invocation, const struct policy *policy,
+                              struct strings *required) {
     struct arena *arena = invocation->arena;
     const struct strings *known =
         STRINGS("cuda", "hip", "sycl", "openmp-offload", "gpu-aware-mpi", "gpu");
@@ -41,7 +42,8 @@ static bool read_requirements(struct invocation *invocation, struct strings *req
         struct strings names = str_words(arena, *list, ", ");
         vec_each (name, &names) {
             if (!strings_contain(known, *name)) {
-                invocation_fail(invocation, "--require takes %s, not '%s'%s",
+                invocation_fail(invocation, "%s takes %s, not '%s'%s",
+                                policy_origin(arena, policy, "--require"),
                                 strings_join(arena, known, ", "), *name,
                                 strings_suggest(arena, known, *name));
                 return false;
@@ -61,7 +63,7 @@ bool check_prepare(struct invocation *invocation, bool with_project, struct anal
     *analysis =
         (struct analysis){.collect = collect, .question = question, .most_trials = USUAL_TRIALS};
     return !invocation->problems.count && analysis_prepare(invocation, analysis) &&
-           read_requirements(invocation, &question->required);
+           read_requirements(invocation, &analysis->policy, &question->required);
 }
 
 static enum exit_status run(struct invocation *invocation) {

@@ -50,6 +50,13 @@ struct redaction delivery_redaction(const struct invocation *invocation,
     return redaction;
 }
 
+static const char *short_host(const struct invocation *invocation) {
+    struct arena *arena = invocation->arena;
+    const char *mounted =
+        invocation->options->sysroot ? fs_read_line(invocation->fs, arena, "/etc/hostname") : NULL;
+    return str_until(arena, mounted ? mounted : self_host(arena), ".");
+}
+
 static const char *fill_in(const struct invocation *invocation, const struct tables *tables,
                            const char *pattern) {
     struct arena *arena = invocation->arena;
@@ -60,7 +67,7 @@ static const char *fill_in(const struct invocation *invocation, const struct tab
         char code = (char)(*at == '%' && at[1] && strchr("hrlj%", at[1]) ? *++at : 0);
         if (code == 'h' || code == 'j')
             buffer_add(&path, str_without(arena,
-                                          code == 'h' ? str_until(arena, self_host(arena), ".")
+                                          code == 'h' ? short_host(invocation)
                                           : rank.job  ? rank.job
                                                       : "0",
                                           "/"));

@@ -64,8 +64,8 @@ static bool read_config(struct invocation *invocation, const char *here, struct 
     return !config->path || (text.data && !error.message);
 }
 
-static void take_defaults(struct arena *arena, const struct config *config,
-                          struct options *options) {
+static void take_defaults(struct arena *arena, struct policy *policy, struct options *options) {
+    const struct config *config = &policy->config;
     if (!options->fail_on_given && config->fail_on >= 0)
         options->fail_on = config->fail_on;
     options->no_probes |= config->no_probes;
@@ -78,9 +78,25 @@ static void take_defaults(struct arena *arena, const struct config *config,
     /* A recording has its own hardware. */
     if (options->from || options->on)
         return;
-    options->require = options->require.count ? options->require : config->require;
-    options->gpu_arch = options->gpu_arch.count ? options->gpu_arch : config->gpu_arch;
-    options->cuda_driver = options->cuda_driver ? options->cuda_driver : config->cuda_driver;
+    if (!options->require.count) {
+        options->require = config->require;
+        vec_push(arena, &policy->defaulted, "--require");
+    }
+    if (!options->gpu_arch.count) {
+        options->gpu_arch = config->gpu_arch;
+        vec_push(arena, &policy->defaulted, "--gpu-arch");
+    }
+    if (!options->cuda_driver) {
+        options->cuda_driver = config->cuda_driver;
+        vec_push(arena, &policy->defaulted, "--cuda-driver");
+    }
+}
+
+const char *policy_origin(struct arena *arena, const struct policy *policy, const char *option) {
+    return strings_contain(&policy->defaulted, option)
+               ? str_format(arena, "%s: %s", policy->config.path,
+                            str_replace(arena, option + strlen("--"), "-", "_"))
+               : option;
 }
 
 /* NULL when the pattern matches a rule, and otherwise a suggestion, which may be empty. */
@@ -118,7 +134,7 @@ bool policy_prepare(struct invocation *invocation, const struct rulebook *book,
     check_patterns(invocation, book, "--skip", &options->skip);
     check_patterns(invocation, book, policy->config.path, &policy->config.only);
     check_patterns(invocation, book, policy->config.path, &policy->config.skip);
-    take_defaults(arena, &policy->config, options);
+    take_defaults(arena, policy, options);
     policy->baseline.arena = arena;
     struct error error = {.arena = arena};
     struct bytes text = options->baseline && !options->write_baseline
@@ -150,7 +166,7 @@ static void select_rules(struct arena *arena, const struct options *options,
 }
 
 void policy_apply(struct invocation *invocation, const struct policy *policy,
-                  struct diagnosis *diagnosis) {
+                  const struct redaction *redaction, struct diagnosis *diagnosis) {
     struct arena *arena = invocation->arena;
     const struct options *options = invocation->options;
     select_rules(arena, options, diagnosis);
@@ -162,8 +178,9 @@ void policy_apply(struct invocation *invocation, const struct policy *policy,
         baseline_apply(arena, &policy->anchors, &policy->baseline, diagnosis);
         return;
     }
-    int error = output_write(arena, options->write_baseline,
-                             baseline_print(arena, &policy->anchors, &diagnosis->findings));
+    int error = output_write(
+        arena, options->write_baseline,
+        baseline_print(arena, &policy->anchors, &diagnosis->findings, redact_text, redaction));
     if (error) {
         invocation_fail(invocation, "cannot write %s: %s", options->write_baseline,
                         strerror(error));

@@ -3,13 +3,15 @@
 
 #include "cli/command.h"
 #include "gate/config.h"
+#include "snapshot/redact.h"
 
 struct policy {
     struct config config;
     struct anchors anchors;
     const char *root; /* the checkout, or else the current directory */
     struct map baseline;
-    struct strings ruleless; /* the suppressions that match no rule */
+    struct strings ruleless;  /* the suppressions that match no rule */
+    struct strings defaulted; /* the options that were left to the configuration file */
 };
 
 /* Reads the files, and fills in the options that the command line left open. False after recording
@@ -17,4 +19,6 @@ struct policy {
 bool policy_prepare(struct invocation *invocation, const struct rulebook *book,
                     struct policy *policy);
 void policy_apply(struct invocation *invocation, const struct policy *policy,
-                  struct diagnosis *diagnosis);
+                  const struct redaction *redaction, struct diagnosis *diagnosis);
+/* For an error in an option: its name, or the file and key if that is where it came from. */
+const char *policy_origin(struct arena *arena, const struct policy *policy, const char *option);

@@ -6,8 +6,30 @@ static void collect(const struct collector *collector, const struct stated_hardw
     *collector->facts = *((const struct snapshot *)recorded)->facts;
 }
 
-static void restore_fixes(const struct analysis *analysis, const struct outcome *outcome) {
-    snapshot_restore_fixes(analysis->collector.arena, analysis->question, outcome->diagnosis);
+static bool has_rule(const struct rulebook *book, const char *id) {
+    vec_each (rule, &book->rules)
+        if (str_equal((*rule)->id, id))
+            return true;
+    return false;
+}
+
+/* A site's rule, or a later release's, cannot be run here; what it found still stands. */
+static void restore_findings(const struct analysis *analysis, const struct outcome *outcome) {
+    struct arena *arena = analysis->collector.arena;
+    const struct snapshot *snapshot = analysis->question;
+    snapshot_restore_fixes(arena, snapshot, outcome->diagnosis);
+    vec_each (recorded, &snapshot->findings) {
+        if (has_rule(analysis->book, recorded->rule))
+            continue;
+        struct finding finding = *recorded;
+        finding.identity = finding.title = finding.wording = finding.message;
+        finding.confidence = CONFIDENCE_LIKELY;
+        vec_push(arena, &finding.evidence,
+                 "recorded: in the snapshot, by a rule that is not installed here");
+        vec_push(arena, &outcome->diagnosis->findings, finding);
+        strings_add_unique(arena, &outcome->diagnosis->judged_rules, finding.rule);
+    }
+    diagnosis_rank(outcome->diagnosis);
 }
 
 enum exit_status check_replay(struct invocation *invocation) {
@@ -25,10 +47,13 @@ enum exit_status check_replay(struct invocation *invocation) {
             invocation, "--from replays what was recorded, so it does not go with %s", clash);
     struct snapshot snapshot;
     struct analysis analysis = {
-        .collect = collect, .conclude = restore_fixes, .question = &snapshot};
+        .collect = collect, .conclude = restore_findings, .question = &snapshot};
     if (!analysis_read_snapshot(invocation, invocation->arena, options->from, &snapshot) ||
         !analysis_prepare(invocation, &analysis))
         return EXIT_TROUBLE;
+    if (options->redact)
+        facts_not_checked(snapshot.facts, "names of other users in the snapshot",
+                          "only 'snapshot --redact' knows them, and can mask them");
     /* The commands of a newer rule's fixes are for the recorded environment. */
     struct env *recorded = ARENA_NEW(invocation->arena, struct env);
     facts_each (variable, variable, snapshot.facts)

@@ -22,9 +22,13 @@ static void collect(const struct collector *collector, const struct stated_hardw
 static void add_like_targets(const struct analysis *analysis, const struct outcome *outcome) {
     vec_each (finding, &outcome->diagnosis->findings) {
         const struct strings explained = finding->targets;
-        facts_each (failure, same_failure, outcome->facts)
-            if (strings_contain(&explained, failure->example))
-                vec_push(analysis->collector.arena, &finding->targets, failure->path);
+        facts_each (failure, same_failure, outcome->facts) {
+            if (!strings_contain(&explained, failure->example))
+                continue;
+            vec_push(analysis->collector.arena, &finding->targets, failure->path);
+            vec_push(analysis->collector.arena, &finding->like_files,
+                     (struct like_file){failure->path, failure->example});
+        }
     }
 }
 

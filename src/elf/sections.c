@@ -1,6 +1,8 @@
 #include "elf/sections.h"
 
+#include <ar.h>
 #include <gelf.h>
+#include <stdlib.h>
 
 struct extent extent_slice(struct extent extent, uint64_t offset, uint64_t size) {
     bool fits = range_fits(offset, size, extent.size);
@@ -57,6 +59,18 @@ static const char *visit_unit(Elf *elf, struct extent whole, const char *member,
     return problem;
 }
 
+/* libelf shortens a member that runs past the end of the file, and so hides the cut. */
+static uint64_t declared_size(struct extent whole, uint64_t member_start) {
+    struct ar_hdr header = {0};
+    if (member_start < sizeof header ||
+        extent_read(whole, member_start - sizeof header, &header, sizeof header).size <
+            sizeof header)
+        return 0;
+    char digits[sizeof header.ar_size + 1] = {0};
+    memcpy(digits, header.ar_size, sizeof header.ar_size);
+    return strtoull(digits, NULL, 10);
+}
+
 static const char *visit_archive(Elf *archive, struct extent whole,
                                  void (*visit)(const struct elf_unit *, void *), void *context) {
     const char *problem = NULL;
@@ -66,7 +80,9 @@ static const char *visit_archive(Elf *archive, struct extent whole,
         const Elf_Arhdr *header = elf_getarhdr(member);
         uint64_t start = (uint64_t)elf_getbase(member),
                  size = header ? (uint64_t)header->ar_size : 0;
-        reached = start + size;
+        reached = start + declared_size(whole, start);
+        if (header && str_equal(header->ar_name, "#1"))
+            problem = "it is an archive in BSD's format, which is not read";
         if (header && elf_kind(member) == ELF_K_ELF) {
             const char *failure = visit_unit(member, extent_slice(whole, start, size),
                                              header->ar_name, visit, context);

@@ -24,6 +24,11 @@ struct fix {
     bool verified;
 };
 
+/* A file that fails as `example` does, and is reported under it. */
+struct like_file {
+    const char *path, *example;
+};
+
 struct finding {
     const char *rule;
     const char *identity; /* the rule and its key: the same fault has it in every analysis */
@@ -40,6 +45,7 @@ struct finding {
     const char *fingerprint; /* the same in another checkout */
     const char *excuse;      /* the reason of the suppression that covers it */
     VEC(struct fix) fixes;
+    VEC(struct like_file) like_files;
 };
 
 struct not_checked {

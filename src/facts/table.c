@@ -105,14 +105,30 @@ static bool amend(struct tables *tables, const cJSON *document, struct error *er
     return true;
 }
 
+/* The code and the rules read a table's columns by name. */
+static bool keeps_columns(const struct shape *shape, const struct shape *replaced,
+                          struct error *error) {
+    for (size_t i = 0; i < replaced->field_count; i++) {
+        const struct field *old = &replaced->fields[i], *kept = shape_field(shape, old->name);
+        if (!kept || kept->type != old->type)
+            return error_set(
+                error, "columns: expected '%s' of type %s, as in the table that this replaces",
+                old->name, FIELD_TYPE_NAMES[old->type]);
+    }
+    return true;
+}
+
 bool tables_add(struct tables *tables, const cJSON *document, struct error *error) {
     if (!json_get(document, "columns") && !json_get(document, "meaning"))
         return amend(tables, document, error);
     struct table *table = ARENA_NEW(tables->arena, struct table);
     if (!read_table(tables->arena, document, table, error))
         return false;
+    const struct table *replaced = tables_find(tables, table->shape.name);
+    if (replaced && !keeps_columns(&table->shape, &replaced->shape, error))
+        return false;
     vec_each (known, &tables->all) {
-        if (str_equal((*known)->shape.name, table->shape.name)) {
+        if (*known == replaced) {
             *known = table;
             return true;
         }

@@ -25,13 +25,44 @@ static const char *digest_text(struct arena *arena, const struct anchors *anchor
                       (uintmax_t)digest_of(anchors_relative(arena, anchors, text)));
 }
 
+static void fingerprint(struct arena *arena, const struct anchors *anchors,
+                        struct finding *finding) {
+    finding->fingerprint = digest_text(
+        arena, anchors,
+        str_format(arena, "%s\n%s", finding->rule, strings_join(arena, &finding->subjects, "\n")));
+}
+
 void fingerprint_findings(struct arena *arena, const struct anchors *anchors,
                           struct findings *findings) {
     vec_each (finding, findings)
-        finding->fingerprint =
-            digest_text(arena, anchors,
-                        str_format(arena, "%s\n%s", finding->rule,
-                                   strings_join(arena, &finding->subjects, "\n")));
+        fingerprint(arena, anchors, finding);
+}
+
+static const char *reworded_for(struct arena *arena, const struct like_file *file,
+                                const char *message) {
+    const char *name = path_base(file->example), *at = strstr(message, name);
+    return at ? str_format(arena, "%.*s%s%s", (int)(at - message), message, path_base(file->path),
+                           at + strlen(name))
+              : message;
+}
+
+/* Adds the finding, and the same of each file that it stands for: which of them is the example
+ * depends on their names, and a baseline must not. */
+static void add_instances(struct arena *arena, const struct anchors *anchors,
+                          const struct finding *finding, struct findings *instances) {
+    vec_push(arena, instances, *finding);
+    vec_each (file, &finding->like_files) {
+        struct finding like = {.rule = finding->rule,
+                               .wording = finding->wording,
+                               .message = reworded_for(arena, file, finding->message)};
+        vec_each (subject, &finding->subjects)
+            vec_push(arena, &like.subjects,
+                     str_equal(*subject, file->example) ? file->path : *subject);
+        vec_each (aspect, &finding->aspects)
+            vec_push(arena, &like.aspects, reworded_for(arena, file, *aspect));
+        fingerprint(arena, anchors, &like);
+        vec_push(arena, instances, like);
+    }
 }
 
 static bool read_entry(struct arena *arena, const cJSON *entry, struct map *known,
@@ -80,8 +111,17 @@ void baseline_apply(struct arena *arena, const struct anchors *anchors, const st
                     struct diagnosis *diagnosis) {
     struct findings fresh = {0};
     vec_each (finding, &diagnosis->findings) {
-        struct findings *list =
-            is_known(arena, anchors, known, finding) ? &diagnosis->in_baseline : &fresh;
+        struct findings instances = {0};
+        struct strings new_files = {0};
+        add_instances(arena, anchors, finding, &instances);
+        for (size_t i = 1; i < instances.count; i++)
+            if (!is_known(arena, anchors, known, &instances.items[i]))
+                vec_push(arena, &new_files, finding->like_files.items[i - 1].path);
+        bool was_known = is_known(arena, anchors, known, finding);
+        if (was_known && new_files.count)
+            vec_push(arena, &finding->evidence,
+                     str_format(arena, "new: %s", strings_join(arena, &new_files, ", ")));
+        struct findings *list = was_known && !new_files.count ? &diagnosis->in_baseline : &fresh;
         vec_push(arena, list, *finding);
     }
     diagnosis->findings = fresh;
@@ -94,12 +134,14 @@ static int by_rule(const void *a, const void *b) {
 }
 
 const char *baseline_print(struct arena *arena, const struct anchors *anchors,
-                           const struct findings *findings) {
+                           const struct findings *findings,
+                           const char *(*mask)(const void *context, const char *text),
+                           const void *context) {
     cJSON *root = document_new(arena, "baseline", BASELINE_VERSION),
           *entries = json_add_array(root, "findings");
     struct findings sorted = {0};
     vec_each (finding, findings)
-        vec_push(arena, &sorted, *finding);
+        add_instances(arena, anchors, finding, &sorted);
     vec_sort(&sorted, by_rule);
     vec_each (finding, &sorted) {
         cJSON *entry = json_add_object(entries, NULL);
@@ -108,7 +150,8 @@ const char *baseline_print(struct arena *arena, const struct anchors *anchors,
             vec_push(arena, &aspects, digest_text(arena, anchors, *aspect));
         strings_sort(&aspects);
         json_add_text(arena, entry, "rule", finding->rule);
-        json_add_text(arena, entry, "message", anchors_relative(arena, anchors, finding->message));
+        json_add_text(arena, entry, "message",
+                      mask(context, anchors_relative(arena, anchors, finding->message)));
         json_add_text(arena, entry, "fingerprint", finding->fingerprint);
         json_add_text(arena, entry, "wording", digest_text(arena, anchors, finding->wording));
         json_add_texts(arena, entry, "aspects", &aspects);

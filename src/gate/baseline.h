@@ -21,5 +21,8 @@ bool baseline_parse(struct arena *arena, struct bytes text, struct map *known, s
 /* Moves aside the findings that hold nothing new. */
 void baseline_apply(struct arena *arena, const struct anchors *anchors, const struct map *known,
                     struct diagnosis *diagnosis);
+/* Each message goes through `mask`, since a baseline gets committed. */
 const char *baseline_print(struct arena *arena, const struct anchors *anchors,
-                           const struct findings *findings);
+                           const struct findings *findings,
+                           const char *(*mask)(const void *context, const char *text),
+                           const void *context);

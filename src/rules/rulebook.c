@@ -74,6 +74,23 @@ void rulebook_open_all(const struct rulebook *book, struct strings *problems) {
                          &error);
 }
 
+/* This one table names facts and their fields, and a misspelt one would compare nothing. */
+static bool check_compared_facts(const struct tables *tables, const cJSON *document,
+                                 struct error *error) {
+    if (!str_equal(cJSON_GetStringValue(json_get(document, "table")), "compared_facts"))
+        return true;
+    table_each (row, tables, "compared_facts") {
+        const char *name = record_text(*row, "kind"), *id = record_text(*row, "id");
+        const struct kind *kind = schema_require_kind(name ? name : "", error);
+        if (!kind)
+            return error_set(error, "rows: %s: kind: %s", id, error->message);
+        vec_each (field, record_list(*row, "fields"))
+            if (!shape_field(&kind->shape, *field))
+                return error_set(error, "rows: %s: fields: %s has no field '%s'", id, name, *field);
+    }
+    return true;
+}
+
 void rulebook_add(struct rulebook *book, const struct rule_files *files, struct strings *problems) {
     struct arena *arena = book->arena;
     struct error error = {.arena = arena};
@@ -83,7 +100,8 @@ void rulebook_add(struct rulebook *book, const struct rule_files *files, struct 
         const cJSON *document = json_parse(arena, file->text, file->length, &error);
         if (document && !json_get(document, "table"))
             rule_documents[file - files->items] = document;
-        else if (!document || !tables_add(&book->tables, document, &error))
+        else if (!document || !tables_add(&book->tables, document, &error) ||
+                 !check_compared_facts(&book->tables, document, &error))
             note_problem(problems, file->name, &error);
     }
 

@@ -8,12 +8,38 @@
 /* A shorter value would also be found where it is no secret. */
 enum { SHORTEST_SECRET = 8 };
 
+static bool names_a_secret(struct arena *arena, const char *name) {
+    const struct strings *signs =
+        STRINGS("*TOKEN", "*SECRET*", "PASS", "*PASSW*", "PASSPHRASE", "PWD", "PAT", "*CREDENTIAL*",
+                "*KEY", "AUTH", "AUTHORIZATION", "*JWT");
+    struct strings words = str_words(arena, str_upper(arena, name), "_");
+    vec_each (word, &words)
+        if (strings_match(signs, *word))
+            return true;
+    return false;
+}
+
+static void add_secret(struct redaction *redaction, const char *secret) {
+    if (strlen(secret) >= SHORTEST_SECRET && *secret != '/')
+        strings_add_unique(redaction->arena, &redaction->secrets, secret);
+}
+
 void redaction_consider(struct redaction *redaction, const char *name, const char *value) {
-    const struct strings *signs = STRINGS("*TOKEN*", "*SECRET*", "*PASSW*", "*CREDENTIAL*", "*KEY",
-                                          "*KEY_*", "*AUTH*", "*JWT*");
-    if (strlen(value) >= SHORTEST_SECRET && *value != '/' &&
-        strings_match(signs, str_upper(redaction->arena, name)))
-        vec_push(redaction->arena, &redaction->secrets, value);
+    struct arena *arena = redaction->arena;
+    for (const char *url = value; (url = strstr(url, "://"));) {
+        url += strlen("://");
+        size_t length = strcspn(url, "@/ ");
+        const char *colon = memchr(url, ':', length);
+        if (colon && url[length] == '@')
+            add_secret(redaction, str_slice(arena, colon + 1, (size_t)(url + length - colon - 1)));
+    }
+    if (!names_a_secret(arena, name))
+        return;
+    add_secret(redaction, value);
+    /* Inside a path list or flags it is taken apart. */
+    struct strings pieces = str_words(arena, *value == '/' ? "" : value, ": \t\n");
+    vec_each (piece, &pieces)
+        add_secret(redaction, *piece);
 }
 
 /* A name may also be a word of the report's own, so in prose it counts only as part of a path. */
@@ -37,7 +63,8 @@ static const char *mask_name(struct arena *arena, const char *text, const char *
     return buffer_text(&result);
 }
 
-const char *redact_text(const struct redaction *redaction, const char *text) {
+const char *redact_text(const void *context, const char *text) {
+    const struct redaction *redaction = context;
     struct arena *arena = redaction->arena;
     vec_each (secret, &redaction->secrets)
         text = str_contains(text, *secret) ? str_replace(arena, text, *secret, "[secret]") : text;
@@ -50,15 +77,13 @@ const char *redact_text(const struct redaction *redaction, const char *text) {
     return text;
 }
 
-static const char *change(const void *redaction, const char *text) {
-    return redact_text(redaction, text);
-}
-
 void redact_all(const struct redaction *redaction, struct facts *facts,
                 struct diagnosis *diagnosis) {
+    if (!redaction->secrets.count && !redaction->hosts.count)
+        return;
     for (enum kind_id kind = 0; kind < KIND_COUNT; kind++)
         vec_each (record, &facts->of_kind[kind])
-            record_map_texts(redaction->arena, (struct record *)*record, change, redaction);
+            record_map_texts(redaction->arena, (struct record *)*record, redact_text, redaction);
     vec_each (gap, &facts->gaps)
         *gap = (struct gap){redact_text(redaction, gap->what), redact_text(redaction, gap->why),
                             gap->source};
@@ -70,5 +95,5 @@ void redact_all(const struct redaction *redaction, struct facts *facts,
                                 &diagnosis->in_baseline};
     for (size_t i = 0; i < COUNT_OF(lists); i++)
         vec_each (finding, lists[i])
-            finding_map_texts(redaction->arena, finding, change, redaction);
+            finding_map_texts(redaction->arena, finding, redact_text, redaction);
 }

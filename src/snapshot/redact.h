@@ -10,8 +10,10 @@ struct redaction {
     struct strings homes, users, hosts;
 };
 
-/* Takes the value as a secret if the name of its variable suggests one. */
+/* Takes the value as a secret if the name of its variable suggests one, and any password
+ * in a URL. */
 void redaction_consider(struct redaction *redaction, const char *name, const char *value);
-const char *redact_text(const struct redaction *redaction, const char *text);
+/* `context` is a redaction, so that this can serve as a callback. */
+const char *redact_text(const void *context, const char *text);
 void redact_all(const struct redaction *redaction, struct facts *facts,
                 struct diagnosis *diagnosis);

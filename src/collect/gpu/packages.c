@@ -34,6 +34,7 @@ static void examine_kokkos(const struct collector *c, const char *prefix,
     const char *header = configs.count ? fs_read_text(c->fs, c->arena, configs.items[0]) : NULL;
     table_each (row, c->tables, "gpu_architectures") {
         const char *const spellings[] = {record_text(*row, "kokkos"),
+                                         record_text(*row, "apu_kokkos"),
                                          record_text(*row, "old_kokkos")};
         for (size_t i = 0; header && i < COUNT_OF(spellings); i++) {
             const char *option =

@@ -58,8 +58,14 @@ static void join_device(struct survey *survey, const struct fact_runtime_device 
 static void join_locality(const struct survey *survey) {
     vec_each (gpu, &survey->gpus) {
         struct fact_gpu *fact = (*gpu)->fact;
+        /* amdkfd numbers a card's partitions as PCI functions that are not on the bus. */
+        bool is_partition = fact->address && !(*gpu)->on_bus && str_equal(fact->vendor, "amd");
+        const char *card = is_partition
+                               ? str_format(survey->collector->arena, "%s.0",
+                                            str_until(survey->collector->arena, fact->address, "."))
+                               : fact->address;
         facts_each (near, pci_locality, survey->collector->facts) {
-            if (!str_equal(near->address, fact->address))
+            if (!str_equal(near->address, card))
                 continue;
             fact->numa_nodes = near->numa_nodes;
             fact->cpus = near->cpus;
