@@ -1,6 +1,5 @@
 #include "base/map.h"
 
-#include "base/digest.h"
 #include "base/str.h"
 
 struct map_slot {
@@ -9,9 +8,21 @@ struct map_slot {
     uint64_t hash;
 };
 
+/* Eight bytes at a step, since most keys are long paths. */
 static uint64_t hash_of(const char *key) {
-    uint64_t hash = digest_of(key);
-    return hash ^ (hash >> 32);
+    const uint64_t odd = 0x9e3779b97f4a7c15;
+    size_t length = strlen(key);
+    uint64_t hash = length, word;
+    for (; length >= sizeof word; key += sizeof word, length -= sizeof word) {
+        memcpy(&word, key, sizeof word);
+        hash = (hash ^ word) * odd;
+        hash ^= hash >> 32;
+    }
+    for (word = 0; length; length--)
+        word = word << 8 | (unsigned char)*key++;
+    hash = (hash ^ word) * odd;
+    hash = (hash ^ hash >> 32) * odd;
+    return hash ^ hash >> 32;
 }
 
 static struct map_slot *find(const struct map *map, const char *key, uint64_t hash) {

@@ -64,7 +64,11 @@ bool str_glob(const char *text, const char *pattern) {
     if (!text)
         return false;
     /* Most patterns fail on their literal start, and fnmatch is slow to find that out. */
-    return strncmp(text, pattern, strcspn(pattern, "*?[\\")) == 0 && fnmatch(pattern, text, 0) == 0;
+    for (; *pattern != '*' && *pattern != '?' && *pattern != '[' && *pattern != '\\';
+         pattern++, text++)
+        if (*text != *pattern || !*text)
+            return *text == *pattern;
+    return fnmatch(pattern, text, 0) == 0;
 }
 
 char *str_until(struct arena *arena, const char *text, const char *stops) {

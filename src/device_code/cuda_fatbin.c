@@ -22,6 +22,22 @@ struct container {
 
 typedef VEC(struct container) container_list;
 
+static struct image name_image(struct arena *arena, unsigned kind, unsigned sm, uint64_t flags,
+                               unsigned major, unsigned minor) {
+    const char *prefix = kind == KIND_PTX     ? "compute"
+                         : kind == KIND_CUBIN ? "sm"
+                                              : "lto",
+               *suffix = flags & FLAG_EXACT    ? "a"
+                         : flags & FLAG_FAMILY ? "f"
+                                               : "";
+    return (struct image){.kind = kind == KIND_PTX     ? IMAGE_PTX
+                                  : kind == KIND_CUBIN ? IMAGE_CUBIN
+                                                       : IMAGE_OTHER,
+                          .target = str_format(arena, "%s_%u%s", prefix, sm, suffix),
+                          .isa =
+                              kind == KIND_PTX ? str_format(arena, "%u.%u", major, minor) : NULL};
+}
+
 static bool add_entry(struct code_reader *reader, struct bytes entry, struct images *images) {
     /* CUDA 12 wrote cubin format 8 only for Blackwell; CUDA 13 writes it for everything. */
     enum { NEW_CUBIN_FORMAT = 8, FIRST_BLACKWELL = 100 };
@@ -34,18 +50,14 @@ static bool add_entry(struct code_reader *reader, struct bytes entry, struct ima
         return true;
     if (kind == KIND_CUBIN && major == 1 && minor == NEW_CUBIN_FORMAT && sm < FIRST_BLACKWELL)
         reader->code->least_cuda = 13;
-    const char *prefix = kind == KIND_PTX ? "compute" : kind == KIND_CUBIN ? "sm" : "lto";
-    return code_add_image(
-        reader, images,
-        (struct image){.kind = kind == KIND_PTX     ? IMAGE_PTX
-                               : kind == KIND_CUBIN ? IMAGE_CUBIN
-                                                    : IMAGE_OTHER,
-                       .target = str_format(reader->scratch, "%s_%u%s", prefix, sm,
-                                            flags & FLAG_EXACT    ? "a"
-                                            : flags & FLAG_FAMILY ? "f"
-                                                                  : ""),
-                       .isa = kind == KIND_PTX ? str_format(reader->scratch, "%u.%u", major, minor)
-                                               : NULL});
+    /* Thousands of entries share a few names, and formatting them took a quarter of the time. */
+    uint64_t key = (uint64_t)sm << 32 | (flags & (FLAG_EXACT | FLAG_FAMILY)) | kind,
+             version = (uint64_t)major << 16 | minor;
+    struct named_image *named = &reader->recent[(sm * 3 + kind) % COUNT_OF(reader->recent)];
+    if (named->key != key || named->version != version)
+        *named = (struct named_image){key, version,
+                                      name_image(reader->scratch, kind, sm, flags, major, minor)};
+    return code_add_image(reader, images, named->image);
 }
 
 /* A translation unit without kernels still gets a cubin, for nvcc's default architecture: cuFFT has

@@ -13,13 +13,19 @@ enum {
     LONGEST_TARGET = 256
 };
 
+struct named_image {
+    uint64_t key, version;
+    struct image image;
+};
+
 struct code_reader {
     struct arena *arena, *scratch; /* of the result, and of the reading */
     struct device_code *code;
     struct offload_hints hints;
     struct map modules;
     size_t steps;
-    const char *place; /* the section being read */
+    const char *place;              /* the section being read */
+    struct named_image recent[128]; /* in `scratch` */
 };
 
 /* Records the first problem, and returns false. */

@@ -6,7 +6,7 @@ enum { NO_EFFECT = -1, NO_SYMBOL = -2, UNSUPPORTED = -3 };
 struct walk {
     struct elf_reader *reader;
     bool writes_text;
-    uint64_t most_symbols;
+    uint64_t most_symbols, sound_page;
     uint8_t *uses_seen; /* a bit for each use, by symbol */
     size_t uses_capacity;
 };
@@ -87,6 +87,20 @@ static void record(struct walk *walk, uint32_t symbol, enum elf_use use) {
         reader->symbols_used = (uint64_t)symbol + 1;
 }
 
+/* Relocations come in runs, and what holds for an address holds for its page. */
+static bool check_destination(struct walk *walk, uint64_t address) {
+    enum { SMALLEST_PAGE = 4096 };
+    struct elf_reader *reader = walk->reader;
+    if (address / SMALLEST_PAGE == walk->sound_page)
+        return true;
+    if (!image_span(&reader->image, address))
+        return reader_unreadable(reader, "relocated data");
+    if (!walk->writes_text && !(image_permissions(&reader->image, address) & PF_W))
+        return reader_fail(reader, DAMAGE_CRASH, "a relocation writes to read-only memory");
+    walk->sound_page = address / SMALLEST_PAGE;
+    return true;
+}
+
 static bool visit(struct walk *walk, const Elf64_Rela *relocation) {
     struct elf_reader *reader = walk->reader;
     uint32_t type = ELF64_R_TYPE(relocation->r_info),
@@ -98,10 +112,8 @@ static bool visit(struct walk *walk, const Elf64_Rela *relocation) {
         return reader_fail(
             reader, DAMAGE_REJECTED,
             str_format(reader->arena, "it has a relocation of unknown type %#x", type));
-    if (!image_span(&reader->image, relocation->r_offset))
-        return reader_unreadable(reader, "relocated data");
-    if (!walk->writes_text && !(image_permissions(&reader->image, relocation->r_offset) & PF_W))
-        return reader_fail(reader, DAMAGE_CRASH, "a relocation writes to read-only memory");
+    if (!check_destination(walk, relocation->r_offset))
+        return false;
     if (use == NO_SYMBOL)
         return true;
     if (symbol >= walk->most_symbols)
@@ -149,6 +161,7 @@ bool read_relocations(struct elf_reader *reader) {
     uint64_t flags = 0, address = 0, size = 0, relative = 0;
     reader_tag(reader, DT_FLAGS, &flags);
     struct walk walk = {.reader = reader,
+                        .sound_page = UINT64_MAX,
                         .writes_text = flags & DF_TEXTREL || reader_tag(reader, DT_TEXTREL, NULL),
                         .most_symbols = reader->file->size / sizeof(Elf64_Sym)};
     /* The leading relative relocations name no symbol and can run to megabytes. They are worth

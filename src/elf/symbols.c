@@ -150,7 +150,8 @@ bool elf_exports(const struct elf_file *file, const char *name) {
 bool elf_imports(const struct elf_file *file, const char *name) {
     vec_each (reference, &file->references) {
         const Elf64_Sym *symbol = elf_symbol(file, reference->symbol);
-        if (symbol && symbol->st_shndx == SHN_UNDEF &&
+        if (symbol && symbol->st_shndx == SHN_UNDEF && symbol->st_name < file->strings.size &&
+            file->strings.data[symbol->st_name] == (unsigned char)*name &&
             str_equal(elf_symbol_name(file, symbol), name))
             return true;
     }

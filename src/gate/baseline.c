@@ -1,7 +1,7 @@
 #include "gate/baseline.h"
 
-#include "base/digest.h"
 #include "base/path.h"
+#include "gate/digest.h"
 
 enum { BASELINE_VERSION = 1 };
 

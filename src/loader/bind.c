@@ -15,6 +15,7 @@ struct binder {
     struct ld_load *load;
     struct ld_objects scope;
     uint64_t scope_number;
+    bool asked_to_bind_now;
 };
 
 struct binding {
@@ -153,8 +154,8 @@ static const struct ld_object *bind_reference(const struct binder *binder, struc
     if (!found.symbol || reference->use == USE_COPY)
         found =
             look_in(&binder->scope, &query, reference->use == USE_COPY ? process->program : NULL);
-    bool deferrable = reference->use == USE_CALL && !object->file->bind_now &&
-                      !env_get_nonempty(process->env, "LD_BIND_NOW");
+    bool deferrable =
+        reference->use == USE_CALL && !object->file->bind_now && !binder->asked_to_bind_now;
     if (!found.provider || lies_past_named_file(binder, &query, found.provider)) {
         if (ELF64_ST_BIND(symbol->st_info) != STB_WEAK)
             record_unresolved(binder, object, &query, deferrable);
@@ -207,8 +208,11 @@ static void mark_ready(const struct binder *binder, struct ld_object *object) {
 }
 
 void ld_bind(struct ld_process *process, struct ld_load *load) {
-    struct binder binder = {
-        .process = process, .load = load, .scope_number = ++process->system->scopes_bound};
+    struct binder binder = {.process = process,
+                            .load = load,
+                            .scope_number = ++process->system->scopes_bound,
+                            .asked_to_bind_now =
+                                env_get_nonempty(process->env, "LD_BIND_NOW") != NULL};
     vec_each (object, &process->global)
         vec_push(process->arena, &binder.scope, *object);
     vec_each (object, &load->list)

@@ -13,6 +13,7 @@ struct ld_system {
     struct cpu cpu;
     struct map profiles;
     struct map subdirs;          /* those of a directory's hwcaps subdirectories that exist */
+    struct map hwcaps;           /* by the loader and the variables that tune them */
     VEC(struct ld_memo *) memos; /* by a file's serial */
     uint64_t scopes_bound;
     struct strings supplied_elsewhere; /* libraries that the machine which is judged for has */

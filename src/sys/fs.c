@@ -16,7 +16,7 @@ struct fs {
     struct arena *arena;
     const char *sysroot; /* empty without one */
     const char *cwd;
-    struct map stats, links, listings, mounts;
+    struct map stats, links, listings, globs, mounts;
 };
 
 /* The kernel's limit on the links followed for one path. */
@@ -41,7 +41,7 @@ struct fs *fs_new(struct arena *arena) {
     /* A deleted working directory has no name, yet absolute paths still work. */
     *fs = (struct fs){arena, "", getcwd(cwd, sizeof cwd) ? str_copy(arena, cwd) : "/proc/self/cwd",
                       .stats.arena = arena};
-    fs->links = fs->listings = fs->mounts = fs->stats;
+    fs->links = fs->listings = fs->globs = fs->mounts = fs->stats;
     return fs;
 }
 
@@ -262,7 +262,7 @@ const struct fs_entries *fs_entries(struct fs *fs, const char *dir) {
     return &list(fs, dir)->entries;
 }
 
-struct strings fs_glob(struct fs *fs, const char *dir, const char *pattern) {
+static struct strings expand(struct fs *fs, const char *dir, const char *pattern) {
     struct strings found = {0}, parts = str_words(fs->arena, pattern, "/"), existing = {0};
     vec_push(fs->arena, &found, *pattern == '/' ? "/" : dir);
     vec_each (part, &parts) {
@@ -284,6 +284,17 @@ struct strings fs_glob(struct fs *fs, const char *dir, const char *pattern) {
             vec_push(fs->arena, &existing, *path);
     versions_sort(&existing);
     return existing;
+}
+
+struct strings fs_glob(struct fs *fs, const char *dir, const char *pattern) {
+    const char *key = str_format(fs->arena, "%s\n%s", *pattern == '/' ? "" : dir, pattern);
+    struct strings *found = map_get(&fs->globs, key), copy = {0};
+    if (!found) {
+        *(found = ARENA_NEW(fs->arena, struct strings)) = expand(fs, dir, pattern);
+        map_put(&fs->globs, key, found);
+    }
+    strings_extend(fs->arena, &copy, found);
+    return copy;
 }
 
 const char *fs_first(struct fs *fs, const char *dir, const struct strings *patterns) {

@@ -33,8 +33,12 @@ static const char *namespace_prefix(struct arena *arena, const char *symbol, con
 
 static bool defines_prefix(struct bytes symbols, struct bytes names, const char *prefix) {
     Elf64_Sym symbol;
+    size_t last = strlen(prefix) - 1;
+    /* C++ names all start alike, so the last letter rejects them soonest. */
     for (size_t at = 0; bytes_read(symbols, at, &symbol, sizeof symbol); at += sizeof symbol)
-        if (symbol.st_shndx != SHN_UNDEF && str_starts(bytes_string(names, symbol.st_name), prefix))
+        if (symbol.st_shndx != SHN_UNDEF && symbol.st_name + last < names.size &&
+            names.data[symbol.st_name + last] == (unsigned char)prefix[last] &&
+            str_starts(bytes_string(names, symbol.st_name), prefix))
             return true;
     return false;
 }

@@ -220,6 +220,9 @@ static void excuse_failures(const struct scope *scope, const verdict_list *verdi
 static void add_offload(const struct scope *scope, const struct coded_file *file,
                         const struct judged_list *gpus) {
     const struct collector *c = scope->collector;
+    if (!elf_needs(file->elf, "lib*omp*") && !file->code->modules.count &&
+        !file->code->has_target_regions)
+        return;
     bool gcc = elf_imports(file->elf, "GOMP_target_ext") || elf_imports(file->elf, "GOMP_target");
     struct fact_openmp_offload offload = {.scope = scope->name, .compiler = gcc ? "gcc" : "clang"};
     bool has_device = false;
