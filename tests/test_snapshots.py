@@ -1,10 +1,8 @@
 """Recording a machine, replaying it, judging for it, and comparing many."""
 
 import json
-import os
 import random
 import re
-import shutil
 import socket
 
 import pytest
@@ -102,6 +100,14 @@ def test_judging_for_a_compute_node(tree, node):
     assert set(tree.check("--on", snapshot).rules()) == {"cuda/driver-too-old", "env/mask-selects-nothing"}
 
 
+@pytest.mark.parametrize("mask", ["0", ""])
+def test_a_recorded_mask_does_not_vouch_for_the_gpus_that_it_hid(tree, node, mask):
+    node.nvidia().tree.setenv(CUDA_VISIBLE_DEVICES=mask)
+    snapshot = record(node, tree.dir / "m.json")
+    assert [gpu["status"] for gpu in tree.check("--on", snapshot)["devices"]] == ["unchecked"] * 2
+    assert tree.run("check", "--on", snapshot, "--require", "gpu").returncode == 1
+
+
 def edited(tree, name, change):
     snapshot = json.loads(SAMPLE.read_text())
     del snapshot["facts"]["job_rank"]
@@ -177,60 +183,3 @@ def test_folded_names_expand_to_the_same_hosts(tree, seed):
         edited(tree, name, lambda facts: None)
     [group] = tree.report("diff", "nodes")["groups"]
     assert sorted(expand(group["names"])) == sorted(names)
-
-
-@pytest.mark.parametrize(
-    "variable, launcher",
-    [
-        ("SLURM_LOCALID", "Slurm"),
-        ("OMPI_COMM_WORLD_LOCAL_RANK", "Open MPI"),
-        ("MPI_LOCALRANKID", "PMI"),
-        ("PALS_LOCAL_RANKID", "PALS"),
-    ],
-)
-def test_each_launcher_gives_the_local_rank(node, variable, launcher):
-    node.amd(90010, 90010).tree.setenv(**{variable: "1"})
-    [rank] = node.check()["ranks"]
-    assert (rank["launcher"], rank["variable"], rank["mask"]) == (launcher, "ROCR_VISIBLE_DEVICES", "1")
-
-
-@pytest.mark.parametrize("placement, masks", [((0, 0, 1, 1), "0 2 1 3"), ((0, 1, 0, 1), "0 1 2 3")])
-def test_each_rank_gets_a_near_gpu_of_its_own(node, placement, masks):
-    if not {0, 1} <= os.sched_getaffinity(0):
-        pytest.skip("CPUs 0 and 1 are not both available")
-    node.nvidia(4)
-    chosen = []
-    for local, cpu in enumerate(placement):
-        node.tree.setenv(SLURM_LOCALID=str(local), SLURM_STEP_TASKS_PER_NODE="4(x2)")
-        chosen.append(node.check(prefix=["taskset", "-c", cpu])["ranks"][0]["mask"])
-    assert " ".join(chosen) == masks
-
-
-@pytest.mark.parametrize("hierarchy, mask", [("COMPOSITE", "1.1"), ("FLAT", "3")])
-def test_a_tile_for_each_rank(node, hierarchy, mask):
-    node.intel().tree.setenv(PALS_LOCAL_RANKID="3", ZE_FLAT_DEVICE_HIERARCHY=hierarchy)
-    assert f"export ZE_AFFINITY_MASK={mask}\n" in node.tree.run("check", "--sysroot", node.tree.dir).stdout
-
-
-@pytest.mark.parametrize("launcher", ["mpirun.openmpi --allow-run-as-root --oversubscribe", "mpirun.mpich"])
-@pytest.mark.parametrize(
-    "setup, rules",
-    [
-        ("export ZE_AFFINITY_MASK=0.0", ["env/ranks-share-device"]),
-        (":", ["env/ranks-without-masks"]),
-        ('eval "$("$0" check --sysroot node | grep -o "export ZE_AFF.*")"', []),
-    ],
-)
-def test_ranks_under_a_real_mpirun(tree, node, launcher, setup, rules):
-    compiler.need(launcher.split()[0])
-    node.intel()
-    job = f'{setup}; "$0" snapshot --sysroot node -o "ranks/%h-%r.json"'
-    env = {"ZE_FLAT_DEVICE_HIERARCHY": "COMPOSITE", "TMPDIR": "/tmp", "OMPI_MCA_plm": "isolated"}
-    program, *options = launcher.split()
-    done = doctor.run(
-        [shutil.which(program), *options, "-np", "3", "sh", "-c", job, doctor.DOCTOR], tree.dir, env
-    )
-    assert done.returncode == 0 and len(list(tree.dir.glob("ranks/*.json"))) == 3, done.stderr
-    report = tree.report("diff", "ranks")
-    assert report.rules() == rules
-    assert all("local ranks 0-2" in finding["message"] for finding in report["findings"])

@@ -13,12 +13,23 @@ static const char *first_set(const struct env *env, const struct strings *names)
     return NULL;
 }
 
+/* Slurm gives a local rank to the batch script and the salloc shell too. They have no step number,
+ * or one of the reserved ones at the top of the range. */
+static bool is_in_step(const struct env *env, const struct strings *variables) {
+    int64_t step;
+    return !variables->count ||
+           (str_to_number(first_set(env, variables), &step) && step >= 0 && step <= 0xfffffff0);
+}
+
 const struct record *job_launcher(const struct tables *tables, const struct env *env,
                                   struct fact_job_rank *rank) {
     table_each (row, tables, "launchers") {
-        if (!str_to_number(first_set(env, record_list(*row, "local_rank")), &rank->local_rank) ||
-            rank->local_rank < 0)
+        int64_t local;
+        rank->job = rank->job ? rank->job : first_set(env, record_list(*row, "job"));
+        if (!str_to_number(first_set(env, record_list(*row, "local_rank")), &local) || local < 0 ||
+            !is_in_step(env, record_list(*row, "step")))
             continue;
+        rank->local_rank = local;
         const char *size = first_set(env, record_list(*row, "local_size"));
         rank->launcher = record_text(*row, "name");
         rank->job = first_set(env, record_list(*row, "job"));
@@ -31,19 +42,26 @@ const struct record *job_launcher(const struct tables *tables, const struct env 
     return NULL;
 }
 
+/* An address has no domain to drop. */
+static const char *short_name(struct arena *arena, const char *host) {
+    return host[strspn(host, "0123456789.")] ? str_until(arena, host, ".") : host;
+}
+
 void collect_node(const struct collector *c) {
     const struct ld_process *process = start_plain_process(c);
     struct settings release =
         settings_parse(c->arena, fs_read_text(c->fs, c->arena, "/etc/os-release"));
     const char *host = fs_sysroot(c->fs) ? fs_read_line(c->fs, c->arena, "/etc/hostname") : NULL;
-    FACT_ADD(c->facts, node,
-             .host = str_until(c->arena, host && *host ? host : self_host(c->arena), "."),
-             .system = settings_value(&release, "PRETTY_NAME"),
+    host = host && *host ? host : self_host(c->arena);
+    const char *name = short_name(c->arena, host);
+    struct fact_job_rank rank = {0};
+    bool is_rank = job_launcher(c->tables, c->env, &rank) != NULL;
+    FACT_ADD(c->facts, node, .host = name, .full_name = str_equal(name, host) ? NULL : host,
+             .job = rank.job, .system = settings_value(&release, "PRETTY_NAME"),
              .glibc = process ? process->profile->version : NULL,
              .architecture =
                  process ? elf_machine_name(c->arena, process->profile->machine) : NULL);
-    struct fact_job_rank rank = {0};
-    if (job_launcher(c->tables, c->env, &rank))
+    if (is_rank)
         rank_choose_mask(c, facts_add(c->facts, KIND_job_rank, &rank));
     facts_cover(c->facts, SOURCE_node);
 }

@@ -3,7 +3,8 @@
 
 #include "collect/process.h"
 
-/* The launcher's row in the launchers table and the rank, or NULL outside a job step. */
+/* The launcher's row in the launchers table and the rank, or NULL outside a job step. The job's id
+ * is set either way. */
 const struct record *job_launcher(const struct tables *tables, const struct env *env,
                                   struct fact_job_rank *rank);
 /* Needs the facts of collect_devices. */

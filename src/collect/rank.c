@@ -13,17 +13,15 @@ struct units {
     size_t count, capacity;
 };
 
-/* The place of a CPU in a list such as 0-15,64-79, or -1. */
-static int64_t place_in(const char *list, int64_t cpu) {
-    int64_t before = 0;
+/* Whether a CPU is in a list such as 0-15,64-79. */
+static bool is_among(const char *list, int64_t cpu) {
     for (char *end = NULL; list && *list; list = *end == ',' ? end + 1 : NULL) {
         int64_t first = strtol(list, &end, 10),
                 last = *end == '-' ? strtol(end + 1, &end, 10) : first;
         if (cpu >= first && cpu <= last)
-            return before + cpu - first;
-        before += last - first + 1;
+            return true;
     }
-    return -1;
+    return false;
 }
 
 static const char *fold_cpus(struct arena *arena, const struct strings *cpus) {
@@ -81,32 +79,101 @@ static struct units list_units(const struct collector *c, const char *vendor) {
     return units;
 }
 
-static void list_visible(const struct collector *c, const struct units *units, const char *mask,
-                         struct fact_job_rank *rank) {
-    struct strings entries = str_words(c->arena, mask, ", ");
-    vec_each (entry, &entries) {
-        vec_each (unit, units)
-            if (str_equal(unit->mask, *entry) ||
-                str_starts(unit->mask, str_format(c->arena, "%s.", *entry)) ||
-                (strlen(*entry) > 4 && str_starts(unit->gpu->uuid, *entry)))
-                strings_add_unique(c->arena, &rank->devices, unit->name);
-        if (!units->count)
-            vec_push(c->arena, &rank->devices, str_format(c->arena, "device %s", *entry));
-    }
-    for (size_t i = 0; !mask && i < units->count; i++)
-        vec_push(c->arena, &rank->devices, units->items[i].name);
+static const char SELECTOR[] = "ONEAPI_DEVICE_SELECTOR";
+
+/* The devices in the selector's first term for a backend that numbers this node's GPUs. */
+static struct strings selector_entries(struct arena *arena, const char *value) {
+    struct strings terms = str_words(arena, str_lower(arena, value), ";"), entries = {0};
+    /* What is left after discarding by number is not worked out. */
+    if (str_glob(value, "*!*[0-9]*"))
+        return entries;
+    each_of (backend, "level_zero:", "*:", "opencl:")
+        vec_each (term, &terms)
+            if (!entries.count && str_starts(*term, backend))
+                entries =
+                    str_words(arena, str_replace(arena, str_after(*term, backend), ".*", ""), ",");
+    return entries;
 }
 
-/* Which of the ranks that share these near units this one is. Launchers fill one socket and then
- * the next, or deal ranks out in turn; the socket that it is on, and its CPUs there, tell which. */
-static size_t turn_among(const struct fact_job_rank *rank, size_t domain, size_t domains,
-                         size_t by_cpus) {
-    size_t local = (size_t)rank->local_rank;
-    size_t each = rank->local_size > 0 ? ((size_t)rank->local_size + domains - 1) / domains : 0;
-    bool filled = each && local / each == domain, dealt = local % domains == domain;
-    if (dealt && (!filled || by_cpus == local / domains) && (each || by_cpus == local / domains))
-        return local / domains;
-    return filled ? local % each : local;
+static struct strings mask_entries(struct arena *arena, const struct fact_device_mask *mask) {
+    if (str_equal(mask->variable, SELECTOR))
+        return selector_entries(arena, mask->value);
+    struct strings entries = str_words(arena, mask->value, ", ");
+    /* Intel's driver skips a bad entry; the others stop there. */
+    if (mask->flaw && !str_equal(mask->vendor, "intel") && (size_t)mask->left < entries.count)
+        entries.count = (size_t)mask->left;
+    return entries;
+}
+
+/* A selector such as level_zero:gpu chooses a backend, and leaves every GPU. */
+static bool is_mask_for(struct arena *arena, const struct fact_device_mask *mask,
+                        const char *vendor) {
+    if (!str_equal(mask->variable, SELECTOR))
+        return mask->vendor && (!vendor || str_equal(mask->vendor, vendor));
+    struct strings entries = selector_entries(arena, mask->value);
+    return (!vendor || str_equal(vendor, "intel")) && !strings_contain(&entries, "gpu") &&
+           !strings_contain(&entries, "*");
+}
+
+static struct units narrow(struct arena *arena, const struct units *units,
+                           const struct strings *entries) {
+    struct units left = {0};
+    struct strings names = {0};
+    vec_each (entry, entries)
+        vec_each (unit, units)
+            if ((str_equal(unit->mask, *entry) ||
+                 str_starts(unit->mask, str_format(arena, "%s.", *entry)) ||
+                 (strlen(*entry) > 4 && str_starts(unit->gpu->uuid, *entry))) &&
+                strings_add_unique(arena, &names, unit->name))
+                vec_push(arena, &left, *unit);
+    return left;
+}
+
+/* A second mask counts through what the first has left. */
+static void renumber(struct arena *arena, struct units *units) {
+    size_t card = 0, tile = 0;
+    for (size_t i = 0; i < units->count; i++, tile++) {
+        struct unit *unit = &units->items[i];
+        if (i && unit->gpu != unit[-1].gpu) {
+            card++;
+            tile = 0;
+        }
+        unit->mask = strchr(unit->mask, '.') ? str_format(arena, "%zu.%zu", card, tile)
+                                             : str_format(arena, "%zu", i);
+    }
+}
+
+/* What the masks leave, numbered as the last of them does, which becomes the rank's variable. */
+static struct units apply_masks(const struct collector *c, const char *vendor, struct units units,
+                                struct fact_job_rank *rank) {
+    bool knows_units = units.count > 0;
+    facts_each (mask, device_mask, c->facts) {
+        if (!is_mask_for(c->arena, mask, vendor))
+            continue;
+        struct strings entries = mask_entries(c->arena, mask);
+        /* Without units, only the first mask's numbers stand for the same devices in every rank. */
+        for (size_t i = 0; !knows_units && !rank->masked && i < entries.count; i++)
+            vec_push(c->arena, &rank->devices, str_format(c->arena, "device %s", entries.items[i]));
+        if (rank->masked)
+            renumber(c->arena, &units);
+        units = narrow(c->arena, &units, &entries);
+        rank->variable = mask->variable;
+        rank->masked = true;
+    }
+    vec_each (unit, &units)
+        vec_push(c->arena, &rank->devices, unit->name);
+    return units;
+}
+
+/* Which of the `near` units of its socket a rank takes. It cannot see whether the launcher fills
+ * one socket after another or deals ranks out in turn, so the answer must differ both among
+ * neighbours and among ranks that are `domains` apart. The latter would repeat after the least
+ * common multiple, so each such round is shifted by one. */
+static size_t turn_among(size_t local, size_t near, size_t domain, size_t domains) {
+    size_t round = near;
+    while (domains && round % domains)
+        round += near;
+    return (local + local / round + near - domain % near) % near;
 }
 
 static void choose(const struct collector *c, const struct units *units, const struct strings *cpus,
@@ -118,7 +185,7 @@ static void choose(const struct collector *c, const struct units *units, const s
     size_t domain = 0;
     vec_each (unit, units) {
         bool is_new = unit->gpu->cpus && strings_add_unique(c->arena, &domains, unit->gpu->cpus);
-        if (place_in(unit->gpu->cpus, first) < 0 || place_in(unit->gpu->cpus, last) < 0)
+        if (!is_among(unit->gpu->cpus, first) || !is_among(unit->gpu->cpus, last))
             continue;
         domain = is_new && !near.count ? domains.count - 1 : domain;
         vec_push(c->arena, &near, *unit);
@@ -127,12 +194,14 @@ static void choose(const struct collector *c, const struct units *units, const s
     const struct unit *chosen = &units->items[(size_t)rank->local_rank % units->count];
     if (by_locality)
         chosen =
-            &near.items[turn_among(rank, domain, domains.count,
-                                   (size_t)place_in(near.items[0].gpu->cpus, first) / cpus->count) %
-                        near.count];
-    rank->mask = chosen->mask;
+            &near.items[turn_among((size_t)rank->local_rank, near.count, domain, domains.count)];
+    rank->mask = str_equal(rank->variable, SELECTOR)
+                     ? str_format(c->arena, "level_zero:%s", chosen->mask)
+                     : chosen->mask;
     rank->reason =
-        by_locality
+        rank->masked && units->count == 1
+            ? str_format(c->arena, "%s is all that its mask leaves", chosen->name)
+        : by_locality
             ? str_format(c->arena, "%s is near its CPUs", chosen->name)
             : str_format(c->arena,
                          "%s is next in turn; its CPUs are no nearer to one GPU than to another",
@@ -145,23 +214,17 @@ static void choose(const struct collector *c, const struct units *units, const s
 }
 
 void rank_choose_mask(const struct collector *c, struct fact_job_rank *rank) {
-    const char *vendor = chief_vendor(c->facts), *mask = NULL;
+    const char *vendor = chief_vendor(c->facts);
     struct strings cpus = self_cpus(c->arena);
-    struct units units = vendor ? list_units(c, vendor) : (struct units){0};
-    table_each (row, c->tables, "gpu_vendors") {
-        const struct strings *variables = record_list(*row, "masks");
-        if (vendor && !str_equal(record_text(*row, "vendor"), vendor))
-            continue;
-        vec_each (variable, variables) {
-            if (!mask && (env_get_nonempty(c->env, *variable) || (vendor && !rank->variable)))
-                rank->variable = *variable;
-            mask = mask ? mask : env_get_nonempty(c->env, *variable);
-        }
-    }
+    struct units all = vendor ? list_units(c, vendor) : (struct units){0};
+    const struct strings *variables =
+        vendor ? record_list(table_lookup(c->tables, "gpu_vendors", "vendor", vendor), "masks")
+               : NULL;
+    rank->variable = variables && variables->count ? variables->items[0] : NULL;
     rank->cpus = fold_cpus(c->arena, &cpus);
-    rank->units = (int64_t)units.count;
-    rank->masked = mask != NULL;
-    list_visible(c, &units, mask, rank);
-    if (units.count)
-        choose(c, &units, &cpus, rank);
+    rank->units = (int64_t)all.count;
+    /* A mask that is set may be all that keeps this job off the GPUs of another. */
+    struct units visible = apply_masks(c, vendor, all, rank);
+    if (visible.count)
+        choose(c, &visible, &cpus, rank);
 }

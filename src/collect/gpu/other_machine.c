@@ -17,6 +17,23 @@ static void import_libraries(struct survey *survey) {
     }
 }
 
+/* The mask that was set when it was recorded is not the one that is judged. A GPU that it hid is
+ * taken to work only if the runtime listed another. */
+static void lift_recorded_mask(const struct collector *c, struct fact_gpu *gpu) {
+    gpu->lost_at = gpu->detail = NULL;
+    gpu->status = "unchecked";
+    facts_each (sibling, gpu, c->other_machine)
+        if (str_equal(sibling->vendor, gpu->vendor) && str_equal(sibling->status, "usable"))
+            gpu->status = "usable";
+    vec_each (record, &c->facts->of_kind[KIND_gpu_vendor]) {
+        struct fact_gpu_vendor *summary = (struct fact_gpu_vendor *)*record;
+        if (!str_equal(summary->vendor, gpu->vendor))
+            continue;
+        summary->lost_at = NULL;
+        summary->usable += str_equal(gpu->status, "usable");
+    }
+}
+
 void survey_other_machine(struct survey *survey) {
     static const enum kind_id copied[] = {KIND_gpu_vendor, KIND_device_node, KIND_nvidia_module,
                                           KIND_cuda_driver};
@@ -34,11 +51,8 @@ void survey_other_machine(struct survey *survey) {
         *gpu = (struct gpu){.fact = facts_add(c->facts, KIND_gpu, recorded),
                             .on_bus = true,
                             .order = (int64_t)survey->gpus.count};
-        /* The mask that was set when it was recorded is not the one that is judged. */
-        if (str_equal(recorded->lost_at, "mask")) {
-            gpu->fact->lost_at = gpu->fact->detail = NULL;
-            gpu->fact->status = "usable";
-        }
+        if (str_equal(recorded->lost_at, "mask"))
+            lift_recorded_mask(c, gpu->fact);
         gpu->node_problem = gpu->fact->lost_at;
         vec_push(c->arena, &survey->gpus, gpu);
     }
