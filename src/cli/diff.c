@@ -39,6 +39,7 @@ static enum exit_status run(struct invocation *invocation) {
     if (!analysis_prepare(invocation, &analysis))
         return EXIT_TROUBLE;
     struct grouping *grouping = grouping_new(invocation->arena, &analysis.book->tables);
+    grouping->anonymous = invocation->options->redact;
     struct progress progress = progress_start("reading", files.count);
     vec_each (file, &files) {
         struct arena *scratch = arena_new();
@@ -50,7 +51,7 @@ static enum exit_status run(struct invocation *invocation) {
     }
     progress_end(&progress);
     analysis.question = grouping;
-    return grouping->files.count >= (files.count == 1 ? 1 : 2)
+    return grouping->members.count >= (files.count == 1 ? 1 : 2)
                ? analysis_report(invocation, &analysis)
                : EXIT_TROUBLE;
 }

@@ -10,18 +10,23 @@ static void draw_difference(struct page *page, const struct fact_difference *dif
     page_end_line(page);
 }
 
+static const char *heading(struct arena *arena, const struct fact_snapshot_group *group,
+                           bool is_alone) {
+    if (group->size > 1)
+        return str_format(arena, "%jd nodes alike%s: %s", (intmax_t)group->size,
+                          group->usual ? "" : ", but unlike the usual", group->names);
+    if (!group->usual)
+        return str_format(arena, "%s differs, the likely culprits first", group->names);
+    return str_format(arena, is_alone ? "All snapshots of %s are alike" : "Compared with %s",
+                      group->names);
+}
+
 static void draw_groups(struct page *page, const struct facts *facts) {
     const struct fact_difference *next = facts_first(facts, KIND_difference);
     facts_each (group, snapshot_group, facts) {
         page_gap(page);
         page_wrap(page, INK_BOLD, 4,
-                  group->size > 1
-                      ? str_format(page->text.arena, "%jd nodes alike%s: %s", (intmax_t)group->size,
-                                   group->usual ? "" : ", but unlike the usual", group->names)
-                      : str_format(page->text.arena,
-                                   group->usual ? "Compared with %s"
-                                                : "%s differs, the likely culprits first",
-                                   group->names));
+                  heading(page->text.arena, group, facts->of_kind[KIND_snapshot_group].count == 1));
         page_end_line(page);
         for (; next && next->group == group->number;
              next = facts_next(facts, KIND_difference, next))

@@ -1,8 +1,5 @@
 #include "snapshot/grouping.h"
 
-#include "base/path.h"
-#include "snapshot/hostlist.h"
-
 enum { LIKELY_WEIGHT = 70, MOST_DETAILED = 200, MOST_IN_SUMMARY = 3, LONGEST_IN_SUMMARY = 40 };
 
 struct change {
@@ -19,7 +16,7 @@ struct grouping *grouping_new(struct arena *arena, const struct tables *tables) 
     struct grouping *grouping = ARENA_NEW(arena, struct grouping);
     grouping->arena = arena;
     grouping->tables = tables;
-    grouping->groups_by_key = grouping->hosts = grouping->nodes_by_host =
+    grouping->groups_by_key = grouping->hosts_by_name = grouping->common =
         (struct map){.arena = arena};
     return grouping;
 }
@@ -28,45 +25,31 @@ static const char *copy_text(const void *arena, const char *text) {
     return str_copy((struct arena *)arena, text);
 }
 
-static void add_rank(struct grouping *grouping, struct arena *scratch, const char *host,
-                     struct fact_job_rank rank) {
-    const char *key = str_format(scratch, "%s %s", host, rank.job ? rank.job : "");
-    struct ranks *ranks = map_get(&grouping->nodes_by_host, key);
-    if (!ranks) {
-        map_put(&grouping->nodes_by_host, key, ranks = ARENA_NEW(grouping->arena, struct ranks));
-        ranks->host = host;
-        vec_push(grouping->arena, &grouping->nodes, ranks);
-    }
-    record_map_texts(grouping->arena, &rank.record, copy_text, grouping->arena);
-    vec_push(grouping->arena, &ranks->all, rank);
-}
-
 void grouping_add(struct grouping *grouping, struct arena *scratch, const char *file,
                   const struct snapshot *snapshot) {
     struct arena *arena = grouping->arena;
     struct profile profile = profile_of(scratch, grouping->tables, snapshot);
-    const char *key = profile_key(scratch, &profile);
+    const char *key = profile_key(scratch, &profile, (struct view){0});
     struct group *group = map_get(&grouping->groups_by_key, key);
     if (!group) {
         map_put(&grouping->groups_by_key, key, group = ARENA_NEW(arena, struct group));
-        group->first = grouping->files.count;
-        vec_each (trait, &profile)
-            vec_push(arena, &group->profile,
-                     (struct trait){str_copy(arena, trait->what), str_copy(arena, trait->value),
-                                    trait->weight});
+        group->first = grouping->members.count;
+        group->profile = profile_copy(arena, &profile);
+        profile_mark_common(scratch, &profile, &grouping->common);
         vec_push(arena, &grouping->groups, group);
     }
-    const struct fact_node *node = facts_first(snapshot->facts, KIND_node);
     const struct fact_job_rank *rank = facts_first(snapshot->facts, KIND_job_rank);
-    const char *stem = str_replace(scratch, path_base(file), ".json", ""),
-               *host = node ? node->host : NULL;
-    /* A file goes by its own name when its host is masked, or has been seen on another day. */
-    bool by_host = host && *host != '[' && (map_mark(&grouping->hosts, host) || rank);
-    const char *name = str_copy(arena, by_host ? host : stem);
-    vec_push(arena, &group->names, name);
-    vec_push(arena, &grouping->files, file);
-    if (rank && by_host)
-        add_rank(grouping, scratch, name, *rank);
+    struct member *member = ARENA_NEW(arena, struct member);
+    member->file = file;
+    member->host = grouping_host(grouping, file, facts_first(snapshot->facts, KIND_node));
+    if (rank) {
+        member->rank = ARENA_NEW(arena, struct fact_job_rank);
+        *member->rank = *rank;
+        record_map_texts(arena, &member->rank->record, copy_text, arena);
+    }
+    vec_push(arena, &group->members, member);
+    vec_push(arena, &member->host->members, member);
+    vec_push(arena, &grouping->members, member);
 }
 
 static int by_weight(const void *a, const void *b) {
@@ -75,8 +58,8 @@ static int by_weight(const void *a, const void *b) {
                                          : strcmp(left->what, right->what);
 }
 
-static struct changes compare(struct arena *arena, const struct profile *usual,
-                              const struct profile *odd) {
+static struct changes compare(struct arena *arena, const struct traits *usual,
+                              const struct traits *odd) {
     struct changes changes = {0};
     for (size_t i = 0, j = 0; i < usual->count || j < odd->count;) {
         int order = i == usual->count ? 1
@@ -150,32 +133,125 @@ static const char *summarise(struct arena *arena, const struct changes *changes)
                       last ? last : "");
 }
 
+/* Ranks have different masks by design, and so may the nodes of one job. */
+static bool masks_should_agree(const struct members *all) {
+    if (all->count == 2) {
+        const struct member *a = all->items[0], *b = all->items[1];
+        return !a->rank || !b->rank ||
+               (a->rank->local_rank == b->rank->local_rank &&
+                (a->host == b->host || !str_equal(a->rank->job, b->rank->job)));
+    }
+    vec_each (member, all)
+        if ((*member)->rank)
+            return false;
+    return true;
+}
+
+/* By nodes, so that the many ranks of one do not outvote the others. */
 static int largest_first(const void *a, const void *b) {
     const struct group *left = *(struct group *const *)a, *right = *(struct group *const *)b;
-    return left->names.count != right->names.count
-               ? (left->names.count < right->names.count ? 1 : -1)
-               : (left->first > right->first) - (left->first < right->first);
+    if (left->nodes != right->nodes)
+        return left->nodes < right->nodes ? 1 : -1;
+    if (left->members.count != right->members.count)
+        return left->members.count < right->members.count ? 1 : -1;
+    return (left->first > right->first) - (left->first < right->first);
+}
+
+static void sort_groups(struct grouping *grouping) {
+    vec_each (group, &grouping->groups) {
+        struct map seen = {.arena = grouping->arena};
+        vec_each (member, &(*group)->members) {
+            map_mark(&seen, (*member)->host->full_name);
+            (*member)->group = *group;
+        }
+        (*group)->nodes = seen.count;
+    }
+    vec_sort(&grouping->groups, largest_first);
+}
+
+static void join(struct arena *arena, struct group *into, struct group *group) {
+    vec_each (member, &group->members)
+        vec_push(arena, &into->members, *member);
+    into->first = group->first < into->first ? group->first : into->first;
+    group->members.count = 0;
+}
+
+/* Joins the groups that are alike in this view. Without probes, that is only for those that had
+ * none: each joins the largest group that had. */
+static void regroup(struct grouping *grouping, struct view view) {
+    struct arena *scratch = arena_new();
+    struct map by_key = {.arena = scratch};
+    const char **keys = arena_array(scratch, grouping->groups.count, sizeof *keys);
+    size_t kept = 0;
+    for (size_t i = 0; i < grouping->groups.count; i++) {
+        struct group *group = grouping->groups.items[i];
+        struct arena *brief = arena_new();
+        keys[i] = str_copy(scratch, profile_key(brief, &group->profile, view));
+        arena_free(brief);
+        if ((!view.without_probes || group->profile.probed) && !map_get(&by_key, keys[i]))
+            map_put(&by_key, keys[i], group);
+    }
+    for (size_t i = 0; i < grouping->groups.count; i++) {
+        struct group *group = grouping->groups.items[i], *into = map_get(&by_key, keys[i]);
+        if (into && into != group && !(view.without_probes && group->profile.probed))
+            join(grouping->arena, into, group);
+        else
+            grouping->groups.items[kept++] = group;
+    }
+    grouping->groups.count = kept;
+    arena_free(scratch);
+    sort_groups(grouping);
+}
+
+static void settle_groups(struct grouping *grouping, struct view view, struct facts *facts) {
+    size_t probed = 0;
+    regroup(grouping, view);
+    vec_each (group, &grouping->groups)
+        probed += (*group)->profile.probed;
+    if (!probed || probed == grouping->groups.count)
+        return;
+    facts_not_checked(facts, "findings, and what runtimes and compilers say, for some snapshots",
+                      "they were taken without probes");
+    view.without_probes = true;
+    regroup(grouping, view);
+}
+
+static struct changes compare_groups(const struct grouping *grouping, const struct group *usual,
+                                     const struct group *odd, struct view view) {
+    struct arena *arena = grouping->arena;
+    view.without_probes = usual->profile.probed != odd->profile.probed;
+    struct traits before = profile_view(arena, &usual->profile, view),
+                  after = profile_view(arena, &odd->profile, view);
+    struct changes changes = compare(arena, &before, &after);
+    vec_each (change, &changes) {
+        change->what = grouping_mask_hosts(grouping, change->what);
+        change->before = grouping_mask_hosts(grouping, change->before);
+        change->after = grouping_mask_hosts(grouping, change->after);
+    }
+    return changes;
 }
 
 void grouping_conclude(struct grouping *grouping, struct facts *facts) {
     struct arena *arena = grouping->arena;
+    struct view view = {.without_masks = !masks_should_agree(&grouping->members),
+                        .common = &grouping->common};
+    settle_groups(grouping, view, facts);
+    grouping_name_hosts(grouping);
     const char *usual_names = NULL;
-    vec_sort(&grouping->groups, largest_first);
     for (size_t i = 0; i < grouping->groups.count; i++) {
         const struct group *group = grouping->groups.items[i];
-        size_t size = 1;
-        const char *names = grouping->files.count == 2 && grouping->groups.count == 2
-                                ? grouping->files.items[group->first]
-                                : hostlist_fold(arena, &group->names, &size);
+        bool is_whole;
+        const char *names = grouping_name_group(grouping, group, &is_whole);
         if (!i)
-            usual_names =
-                size > 1 ? str_format(arena, "the %zu nodes that are alike", size) : names;
+            usual_names = group->nodes > 1 && is_whole
+                              ? str_format(arena, "the %zu nodes that are alike", group->nodes)
+                              : names;
         struct changes changes =
-            i <= MOST_DETAILED
-                ? compare(arena, &grouping->groups.items[0]->profile, &group->profile)
+            i && i <= MOST_DETAILED
+                ? compare_groups(grouping, grouping->groups.items[0], group, view)
                 : (struct changes){0};
         FACT_ADD(facts, snapshot_group, .number = (int64_t)i + 1, .names = names,
-                 .size = (int64_t)size, .usual = !i, .usual_names = usual_names,
+                 .size = (int64_t)group->nodes, .usual = !i, .usual_names = usual_names,
                  .summary = changes.count ? summarise(arena, &changes) : NULL);
         vec_each (change, &changes)
             FACT_ADD(facts, difference, .group = (int64_t)i + 1, .what = change->what,

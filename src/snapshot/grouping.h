@@ -1,28 +1,43 @@
 /* Sorts snapshots into groups that are alike. One is in memory at a time. */
 #pragma once
 
-#include "base/map.h"
 #include "snapshot/profile.h"
+
+/* One snapshot. */
+struct member {
+    const char *file;
+    struct node *host;
+    struct fact_job_rank *rank; /* NULL outside a job step */
+    const struct group *group;
+};
+
+struct members {
+    struct member **items;
+    size_t count, capacity;
+};
+
+struct node {
+    const char *name, *full_name;
+    bool is_unknown; /* the snapshot does not name it, so the file stands for it */
+    struct members members;
+};
 
 struct group {
     struct profile profile;
-    struct strings names;
+    struct members members;
+    size_t nodes;
     size_t first; /* the position of its first snapshot */
 };
 
 struct grouping {
     struct arena *arena;
     const struct tables *tables;
-    struct strings files;
+    bool anonymous; /* nodes and files get stand-in names */
+    struct members members;
     VEC(struct group *) groups;
-    VEC(struct ranks *) nodes;
-    struct map groups_by_key, hosts, nodes_by_host;
-};
-
-/* The ranks that one job has on one node. */
-struct ranks {
-    const char *host;
-    VEC(struct fact_job_rank) all;
+    VEC(struct node *) hosts;
+    struct strings hidden_names;
+    struct map groups_by_key, hosts_by_name, common;
 };
 
 struct grouping *grouping_new(struct arena *arena, const struct tables *tables);
@@ -30,5 +45,18 @@ struct grouping *grouping_new(struct arena *arena, const struct tables *tables);
 void grouping_add(struct grouping *grouping, struct arena *scratch, const char *file,
                   const struct snapshot *snapshot);
 void grouping_conclude(struct grouping *grouping, struct facts *facts);
+
+/* naming.c */
+/* The node that a snapshot is of, added if it is new. `fact` may be NULL. */
+struct node *grouping_host(struct grouping *grouping, const char *file,
+                           const struct fact_node *fact);
+/* Settles each node's `name`, once all are known. */
+void grouping_name_hosts(struct grouping *grouping);
+/* `is_whole` gets whether the group has every snapshot of its nodes. */
+const char *grouping_name_group(const struct grouping *grouping, const struct group *group,
+                                bool *is_whole);
+/* `text`, which may be NULL, without the names that have stand-ins. */
+const char *grouping_mask_hosts(const struct grouping *grouping, const char *text);
+
 /* piles.c */
 void grouping_find_piles(const struct grouping *grouping, struct facts *facts);

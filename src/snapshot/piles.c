@@ -8,9 +8,45 @@ struct pile {
     struct strings hosts;
 };
 
+/* The ranks that one job has on one node. */
+struct ranks {
+    const char *host;
+    VEC(struct fact_job_rank) all;
+};
+
+struct jobs {
+    struct ranks **items;
+    size_t count, capacity;
+};
+
+static struct jobs list_jobs(const struct grouping *grouping, struct facts *facts) {
+    struct arena *arena = grouping->arena;
+    struct jobs jobs = {0};
+    struct map by_key = {.arena = arena};
+    vec_each (each, &grouping->members) {
+        const struct member *member = *each;
+        if (member->rank && member->host->is_unknown)
+            facts_not_checked(
+                facts, "whether ranks share a device",
+                "snapshots taken with --redact do not say which ranks share a node; redact the diff instead");
+        if (!member->rank || member->host->is_unknown)
+            continue;
+        const char *key = str_format(arena, "%s %s", member->host->full_name,
+                                     member->rank->job ? member->rank->job : "");
+        struct ranks *ranks = map_get(&by_key, key);
+        if (!ranks) {
+            map_put(&by_key, key, ranks = ARENA_NEW(arena, struct ranks));
+            ranks->host = member->host->name;
+            vec_push(arena, &jobs, ranks);
+        }
+        vec_push(arena, &ranks->all, *member->rank);
+    }
+    return jobs;
+}
+
 /* A rank that sees several devices takes the first, unless the program chooses. */
 static bool find_pile(struct arena *arena, const struct ranks *ranks, struct fact_rank_pile *pile) {
-    struct map users = {.arena = arena}, counted = {.arena = arena};
+    struct map users = {.arena = arena}, counted = {.arena = arena}, visible = {.arena = arena};
     const struct strings *largest = NULL;
     int64_t units = 0;
     vec_each (rank, &ranks->all) {
@@ -21,6 +57,8 @@ static bool find_pile(struct arena *arena, const struct ranks *ranks, struct fac
         if (!sharing)
             map_put(&users, rank->devices.items[0], sharing = ARENA_NEW(arena, struct strings));
         vec_push(arena, sharing, local);
+        vec_each (device, &rank->devices)
+            map_mark(&visible, *device);
         units = rank->units > units ? rank->units : units;
         if (!largest || sharing->count >= largest->count) {
             largest = sharing;
@@ -29,6 +67,8 @@ static bool find_pile(struct arena *arena, const struct ranks *ranks, struct fac
                                             .masked = rank->masked && rank->devices.count == 1};
         }
     }
+    /* A mask that leaves several devices is the job's share of the node; the rest is not idle. */
+    units = units && !pile->masked ? (int64_t)visible.count : units;
     /* A rank that knows of no GPU at all has only its mask to go by. */
     bool some_idle = units ? units > (int64_t)users.count : users.count == 1;
     if (!largest || largest->count < 2 || !some_idle)
@@ -42,7 +82,8 @@ static bool find_pile(struct arena *arena, const struct ranks *ranks, struct fac
 void grouping_find_piles(const struct grouping *grouping, struct facts *facts) {
     struct arena *arena = grouping->arena;
     struct pile piles[2] = {0};
-    vec_each (node, &grouping->nodes) {
+    struct jobs jobs = list_jobs(grouping, facts);
+    vec_each (node, &jobs) {
         struct fact_rank_pile found = {0};
         if (!find_pile(arena, *node, &found))
             continue;
