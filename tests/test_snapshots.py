@@ -183,3 +183,11 @@ def test_folded_names_expand_to_the_same_hosts(tree, seed):
         edited(tree, name, lambda facts: None)
     [group] = tree.report("diff", "nodes")["groups"]
     assert sorted(expand(group["names"])) == sorted(names)
+
+
+@pytest.mark.parametrize("host, file", [("gpu001.site-a", "gpu001.json"), ("10.0.0.7", "10.0.0.7.json")])
+def test_the_host_names_the_file_and_stays_out_of_it(tree, node, host, file):
+    node.tree.text("etc/hostname", host + "\n")
+    record(node, tree.dir / "%h.json", "--redact")
+    text = (tree.dir / file).read_text()
+    assert '"[host]"' in text and host not in text and "site-a" not in text

@@ -42,19 +42,12 @@ struct redaction delivery_redaction(const struct invocation *invocation,
     strings_extend(arena, &redaction.hosts,
                    STRINGS(self_host(arena), str_until(arena, self_host(arena), ".")));
     facts_each (node, node, facts)
-        if (node->host)
-            vec_push(arena, &redaction.hosts, node->host);
+        each_of (name, node->full_name ? node->full_name : node->host, node->host)
+            vec_push(arena, &redaction.hosts, name);
     facts_each (shortfall, node_shortfall, facts)
         if (shortfall->host)
             vec_push(arena, &redaction.hosts, shortfall->host);
     return redaction;
-}
-
-static const char *short_host(const struct invocation *invocation) {
-    struct arena *arena = invocation->arena;
-    const char *mounted =
-        invocation->options->sysroot ? fs_read_line(invocation->fs, arena, "/etc/hostname") : NULL;
-    return str_until(arena, mounted ? mounted : self_host(arena), ".");
 }
 
 static const char *fill_in(const struct invocation *invocation, const struct tables *tables,
@@ -67,7 +60,7 @@ static const char *fill_in(const struct invocation *invocation, const struct tab
         char code = (char)(*at == '%' && at[1] && strchr("hrlj%", at[1]) ? *++at : 0);
         if (code == 'h' || code == 'j')
             buffer_add(&path, str_without(arena,
-                                          code == 'h' ? short_host(invocation)
+                                          code == 'h' ? node_names(invocation->fs, arena).brief
                                           : rank.job  ? rank.job
                                                       : "0",
                                           "/"));

@@ -42,22 +42,24 @@ const struct record *job_launcher(const struct tables *tables, const struct env 
     return NULL;
 }
 
-/* An address has no domain to drop. */
-static const char *short_name(struct arena *arena, const char *host) {
-    return host[strspn(host, "0123456789.")] ? str_until(arena, host, ".") : host;
+struct host_names node_names(struct fs *fs, struct arena *arena) {
+    const char *host = fs_sysroot(fs) ? fs_read_line(fs, arena, "/etc/hostname") : NULL;
+    host = host && *host ? host : self_host(arena);
+    /* An address has no domain to drop. */
+    return (struct host_names){host, host[strspn(host, "0123456789.")] ? str_until(arena, host, ".")
+                                                                       : host};
 }
 
 void collect_node(const struct collector *c) {
     const struct ld_process *process = start_plain_process(c);
     struct settings release =
         settings_parse(c->arena, fs_read_text(c->fs, c->arena, "/etc/os-release"));
-    const char *host = fs_sysroot(c->fs) ? fs_read_line(c->fs, c->arena, "/etc/hostname") : NULL;
-    host = host && *host ? host : self_host(c->arena);
-    const char *name = short_name(c->arena, host);
+    struct host_names host = node_names(c->fs, c->arena);
     struct fact_job_rank rank = {0};
     bool is_rank = job_launcher(c->tables, c->env, &rank) != NULL;
-    FACT_ADD(c->facts, node, .host = name, .full_name = str_equal(name, host) ? NULL : host,
-             .job = rank.job, .system = settings_value(&release, "PRETTY_NAME"),
+    FACT_ADD(c->facts, node, .host = host.brief,
+             .full_name = str_equal(host.brief, host.full) ? NULL : host.full, .job = rank.job,
+             .system = settings_value(&release, "PRETTY_NAME"),
              .glibc = process ? process->profile->version : NULL,
              .architecture =
                  process ? elf_machine_name(c->arena, process->profile->machine) : NULL);

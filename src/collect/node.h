@@ -15,3 +15,10 @@ void rank_choose_mask(const struct collector *collector, struct fact_job_rank *r
 /* With --on: what the process needs that the other machine lacks. A NULL scope stands for whatever
  * is built here. */
 void collect_shortfalls(const struct collector *collector, const struct scope *scope);
+
+struct host_names {
+    const char *full, *brief;
+};
+
+/* Under a sysroot they are the image's, if it has a name. */
+struct host_names node_names(struct fs *fs, struct arena *arena);
