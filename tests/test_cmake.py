@@ -251,3 +251,113 @@ def test_architectures_in_the_cache(tree):
     toolkits.cuda(tree)
     tree.text("CMakeCache.txt", "CMAKE_CUDA_ARCHITECTURES:STRING=80;120\n")
     tree.check().only("toolchain/unknown-architecture", "CMakeCache.txt:1")
+
+
+def builds(tree):
+    return configures(tree) and not shell(tree, "cmake --build out").returncode
+
+
+def prop(name, value):
+    return f'set_property(TARGET Demo::demo PROPERTY {name} "{value}")\n'
+
+
+INCLUDES = prop("INTERFACE_INCLUDE_DIRECTORIES", DEAD)
+FIND = "find_package(Demo REQUIRED)\n"
+ONLY_INTERFACE = f"{FIND}add_library(i INTERFACE)\ntarget_link_libraries(i INTERFACE Demo::demo)"
+LOCATIONS = (
+    "add_library(Demo::demo STATIC IMPORTED)\n"
+    + prop("IMPORTED_CONFIGURATIONS", "RELEASE;DEBUG")
+    + prop("IMPORTED_LOCATION_RELEASE", "%empty.a")
+    + prop("IMPORTED_LOCATION_DEBUG", f"{DEAD}/libdemo.a")
+)
+FROM_ENV = f"if(DEFINED ENV{{DEMO}})\nset(dir $ENV{{DEMO}})\nelse()\nset(dir {DEAD})\nendif()\n{TARGET}{USE}"
+DEPENDS = f"include(CMakeFindDependencyMacro)\nfind_dependency(Other PATHS {DEAD} NO_DEFAULT_PATH)\n"
+
+
+@pytest.mark.parametrize(
+    "config, finds, links, sound",
+    [
+        (f"{TARGET}if(CPU_AARCH64)\ninclude(/gone/arm.cmake)\nendif()", FIND, "Demo::demo", True),
+        (
+            f'{TARGET}if(CMAKE_SYSTEM_NAME MATCHES "Darwin|Windows")\n{INCLUDES}endif()',
+            FIND,
+            "Demo::demo",
+            True,
+        ),
+        (f"{TARGET}if(CMAKE_C_COMPILER_ID STREQUAL Intel)\n{INCLUDES}endif()", FIND, "Demo::demo", True),
+        (
+            f"{TARGET}{INCLUDES}get_target_property(dir Demo::demo INTERFACE_INCLUDE_DIRECTORIES)\n"
+            f"list(FILTER dir EXCLUDE REGEX ^/home)\n{USE}",
+            FIND,
+            "Demo::demo",
+            True,
+        ),
+        (TARGET + INCLUDES, FIND + USE, "Demo::demo", True),
+        (f"{TARGET}target_include_directories(Demo::demo INTERFACE {DEAD})", FIND + USE, "Demo::demo", True),
+        (GUARDED, FIND + prop("INTERFACE_LINK_LIBRARIES", "m"), "Demo::demo", True),
+        (LOCATIONS, f"{FIND}set(CMAKE_BUILD_TYPE Release)", "Demo::demo", True),
+        (LOCATIONS, f"{FIND}set(CMAKE_BUILD_TYPE Debug)", "Demo::demo", False),
+        (TARGET + INCLUDES, ONLY_INTERFACE, "", True),
+        (TARGET + INCLUDES, ONLY_INTERFACE, "i", False),
+        (f"set(Demo_LIBRARIES {DEAD}/libdemo.so)", FIND, "${Demo_LIBRARIES}", False),
+        (f"set(Demo_LIBRARIES {DEAD}/libdemo.so)", FIND, "m ${UNSET}", True),
+        (f'set(dir "$<$<COMPILE_LANGUAGE:C>:/usr;{DEAD}>")\n{TARGET}{USE}', FIND, "Demo::demo", False),
+        (f'set(dir "$<$<COMPILE_LANGUAGE:CUDA>:{DEAD}>")\n{TARGET}{USE}', FIND, "Demo::demo", True),
+        (FROM_ENV, FIND, "Demo::demo", False),
+        (FROM_ENV, "set(ENV{DEMO} /usr)\n" + FIND, "Demo::demo", True),
+        (
+            TARGET + prop("INTERFACE_LINK_OPTIONS", f"-Wl,--version-script={DEAD}/a.map"),
+            FIND,
+            "Demo::demo",
+            False,
+        ),
+        (TARGET + prop("INTERFACE_LINK_LIBRARIES", f"-L{DEAD};-lm"), FIND, "Demo::demo", True),
+        (DEPENDS, FIND, "m", False),
+        (DEPENDS, "find_package(Demo)", "m", True),
+    ],
+)
+def test_only_a_build_that_fails_is_reported(tree, config, finds, links, sound):
+    project(tree, finds, links)
+    tree.text("empty.a", "!<arch>\n")
+    tree.text(CONFIG, config)
+    assert builds(tree) == sound
+    assert tree.check("src").rules() == ([] if sound else ["package/cmake-path-breaks-build"])
+
+
+def test_a_dead_directory_for_a_library_that_is_nowhere_else(tree):
+    project(tree)
+    tree.text(CONFIG, TARGET + prop("INTERFACE_LINK_LIBRARIES", f"-L{DEAD};-lnonesuch"))
+    assert not builds(tree)
+    tree.check("src").only("package/cmake-dead-path", DEAD)
+
+
+@pytest.mark.parametrize(
+    "wanted, sound",
+    [("4.0", True), ("3.2", False), ("3.7 EXACT", False), ("4.1 EXACT", True), ("3.1...<4", False)],
+)
+def test_the_version_chooses_the_config(tree, wanted, sound):
+    project(tree, f"find_package(Demo {wanted} REQUIRED PATHS %newer)")
+    for prefix, version, code in ("prefix", "3.7", INCLUDES), ("newer", "4.1", ""):
+        tree.text(f"{prefix}/DemoConfig.cmake", TARGET + code)
+        tree.text(
+            "write.cmake",
+            "include(CMakePackageConfigHelpers)\nwrite_basic_package_version_file("
+            f"{prefix}/DemoConfigVersion.cmake VERSION {version} COMPATIBILITY SameMajorVersion)",
+        )
+        assert not shell(tree, "cmake -P write.cmake").returncode
+    assert configures(tree) == sound
+    assert tree.check("src").rules() == ([] if sound else ["package/cmake-path-breaks-build"])
+
+
+@pytest.mark.parametrize("links, sound", [("PkgConfig::A", False), ("m", True)])
+def test_a_pc_file_that_the_project_uses(tree, links, sound):
+    project(tree, "find_package(PkgConfig)\npkg_check_modules(A REQUIRED IMPORTED_TARGET a>=1)", links)
+    tree.text(
+        "prefix/lib/pkgconfig/a.pc",
+        "prefix=/opt/gone\nName: a\nDescription: a\nVersion: 1\nCflags: -I${prefix}/include\n",
+    )
+    assert configures(tree) == sound
+    if sound:
+        assert not tree.check("src").rules()
+    else:
+        tree.check("src").only("package/pkgconfig-path-breaks-build", "a.pc:1")

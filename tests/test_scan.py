@@ -195,3 +195,61 @@ def test_a_terminal_shows_progress(tree):
     os.close(theirs)
     assert b"scanning: " in os.read(ours, 4096)
     os.close(ours)
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        'CC=/gone/icc\nif [ ! -x "$CC" ]; then CC=gcc; fi',
+        "CC=gone-cc\nif ! command -v ${CC}\nthen\n  CC=gcc\nfi",
+        'CC=/gone/icc\n[ -x "$CC" ] || CC=gcc',
+        'prefix=/gone\nprefix=$(cd "$(dirname "$0")/.." && pwd)\nCC=gcc',
+        "CC=gcc\ncat <<EOT\nCC=gone-cc\nEOT",
+        "if true; then\nexec gcc --version\nfi\nexec /gone/cc",
+    ],
+)
+def test_a_wrapper_that_corrects_its_default(tree, code):
+    script(tree, "env/bin/mpicc", f"{code}\nexec $CC --version")
+    assert not shell(tree, "env/bin/mpicc").returncode
+    assert not scan(tree).rules()
+
+
+def test_a_compiler_that_is_a_variables_default(tree):
+    script(tree, "env/bin/nvcc_wrapper", 'host_compiler=${HOST_CXX:-"/gone/x86_64-conda-linux-gnu-c++"}')
+    finding = scan(tree).only("package/wrapper-compiler-missing", "nvcc_wrapper:2", "conda package compilers")
+    assert verified(finding) == ["export HOST_CXX=g++"]
+    tree.setenv(HOST_CXX="g++-99")
+    scan(tree).only("package/wrapper-compiler-missing", "seen: HOST_CXX is g++-99")
+
+
+def test_a_wrapper_that_only_hands_over(tree):
+    script(tree, "env/bin/hipcc", 'exec /gone/llvm/bin/clang++ "$@"')
+    finding = scan(tree).only("package/wrapper-compiler-missing", "hipcc:2 names /gone/llvm/bin/clang++")
+    assert "conda" not in str(finding["fixes"])
+
+
+def test_pips_launcher_for_a_long_path(tree):
+    tree.text("env/bin/tool", "#!/bin/sh\n'''exec' \"/old env/bin/python3\" \"$0\" \"$@\"\n' '''\n", 0o755)
+    scan(tree).only("package/dead-interpreter", "/old env/bin/python3", "tool:2")
+
+
+@pytest.mark.parametrize(
+    "torch, vision, agrees",
+    [
+        ("+cu121", "+cu118", False),
+        ("+cpu", "+cu118", False),
+        ("+cu124", "+cu121", True),
+        ("+cu121", "+cpu", True),
+        ("", "+cu118", True),
+    ],
+)
+def test_torchvision_is_for_torchs_platform(tree, torch, vision, agrees):
+    distribution(tree, f"torch-2.4.0{torch}")
+    distribution(tree, f"torchvision-0.19.0{vision}", "torch==2.4.0")
+    assert scan(tree).rules() == ([] if agrees else ["python/versions-disagree"])
+
+
+def test_jaxlib_and_its_rocm_plugins(tree):
+    distribution(tree, "jaxlib-0.4.30")
+    distribution(tree, "jax_rocm60_plugin-0.4.28")
+    scan(tree).only("python/versions-disagree", "jax-rocm60-plugin", "0.4.30")

@@ -46,28 +46,99 @@ const char *settings_expand(struct arena *arena, const struct map *values, const
     return buffer_text(&expanded);
 }
 
-struct settings settings_parse_shell(struct arena *arena, const char *text) {
-    struct settings settings = {0};
-    struct map values = {.arena = arena};
-    int64_t number = 1;
-    for (const char *line = text; line && *line;
-         line = str_after(strchr(line, '\n'), "\n"), number++) {
-        size_t indent = strspn(line, " \t"), length = strspn(line + indent, NAME_BYTES);
-        if (!length || line[indent + length] != '=')
-            continue;
-        struct strings words = {0};
-        /* An indented one is under a condition, and an empty one is mostly filled in later. */
-        bool plain = !indent && words_split(arena, str_until(arena, line, "\n"), true, &words) &&
-                     words.count == 1;
-        const char *name = str_slice(arena, line + indent, length),
-                   *value =
-                       plain ? settings_expand(arena, &values, words.items[0] + length + 1) : NULL;
-        map_put(&values, name, value && *value ? value : "$?");
-        if (value)
-            vec_push(arena, &settings,
-                     (struct setting){.name = name, .value = value, .line = number});
+/* The value of a variable that only running the script would tell. */
+static const char COMPUTED[] = "$?";
+
+struct script {
+    struct arena *arena;
+    struct settings settings;
+    struct map values, positions; /* of each variable, and of its last setting */
+    const char *probed;           /* the variable whose file was last looked for */
+    int64_t line, probed_at;
+};
+
+static void note_probe(struct script *script, const char *line) {
+    each_of (probe, "-x ", "-e ", "-f ", "-d ", "command -v ", "which ", "type ") {
+        const char *operand = str_after(strstr(line, probe), probe);
+        const char *name = operand ? str_after(operand + strspn(operand, " \""), "$") : NULL;
+        if (name) {
+            name += *name == '{';
+            script->probed = str_slice(script->arena, name, strspn(name, NAME_BYTES));
+            script->probed_at = script->line;
+        }
     }
-    return settings;
+}
+
+/* One under a condition leaves the default standing, unless the default was just looked for. */
+static void assign_maybe(struct script *script, const char *name) {
+    enum { LINES_OF_A_CORRECTION = 4 };
+    const size_t *position = map_get(&script->positions, name);
+    map_put(&script->values, name, COMPUTED);
+    if (position && str_equal(name, script->probed) &&
+        script->line - script->probed_at <= LINES_OF_A_CORRECTION)
+        script->settings.items[*position].value = COMPUTED;
+}
+
+static void assign(struct script *script, const char *name, const char *line) {
+    struct arena *arena = script->arena;
+    struct strings words = {0};
+    bool closed = words_split(arena, line, true, &words), plain = closed && words.count == 1;
+    /* NAME=value before a command holds for that command only. */
+    if (!plain && !strpbrk(line, "(`;")) {
+        assign_maybe(script, name);
+        return;
+    }
+    const char *value =
+        plain ? settings_expand(arena, &script->values, words.items[0] + strlen(name) + 1) : NULL;
+    /* An empty one is mostly filled in later. */
+    map_put(&script->values, name, value && *value ? value : COMPUTED);
+    map_put(&script->positions, name, arena_copy(arena, &script->settings.count, sizeof(size_t)));
+    vec_push(
+        arena, &script->settings,
+        (struct setting){.name = name, .value = value ? value : COMPUTED, .line = script->line});
+}
+
+static void read_assignments(struct script *script, const char *line) {
+    const char *start = str_starts(line, "export ") ? strchr(line, ' ') + 1 : line;
+    for (const char *at = start; *at && *at != '#'; at += strspn(at, " \t;")) {
+        size_t length = strspn(at, NAME_BYTES);
+        const char *name =
+            length && at[length] == '=' ? str_slice(script->arena, at, length) : NULL;
+        if (name && at == start) {
+            assign(script, name, start);
+            return;
+        }
+        if (name)
+            assign_maybe(script, name);
+        at += strcspn(at, " \t;");
+    }
+}
+
+/* The word that ends the here-document which a line opens, or NULL. */
+static const char *document_end(struct arena *arena, const char *line) {
+    const char *word =
+        line[strspn(line, " \t")] == '#' ? NULL : str_after(strstr(line, "<<"), "<<");
+    if (!word || str_contains(line, "(("))
+        return NULL;
+    word += strspn(word, "- \\'\"");
+    return strspn(word, NAME_BYTES) ? str_slice(arena, word, strspn(word, NAME_BYTES)) : NULL;
+}
+
+struct settings settings_parse_shell(struct arena *arena, const char *text) {
+    struct script script = {arena, .values.arena = arena, .positions.arena = arena};
+    struct strings lines = str_split(arena, text, "\n");
+    const char *awaited = NULL;
+    vec_each (line, &lines) {
+        script.line++;
+        if (awaited) {
+            awaited = str_equal(str_trim(arena, *line), awaited) ? NULL : awaited;
+            continue;
+        }
+        note_probe(&script, *line);
+        read_assignments(&script, *line);
+        awaited = document_end(arena, *line);
+    }
+    return script.settings;
 }
 
 struct settings settings_parse_cache(struct arena *arena, const char *path, const char *text,

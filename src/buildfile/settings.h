@@ -18,7 +18,8 @@ struct settings {
 
 /* Spaces may surround the equals sign, and the value runs to the end of the line. */
 struct settings settings_parse(struct arena *arena, const char *text);
-/* Assignments at the start of a line. The variables that earlier ones set are expanded. */
+/* Assignments at the start of a line. The variables that earlier ones set are expanded. A value
+ * that is computed, or that the script corrects when it is absent, has a dollar sign. */
 struct settings settings_parse_shell(struct arena *arena, const char *text);
 /* NAME:TYPE=value. Any other line that is no comment is a flaw. */
 struct settings settings_parse_cache(struct arena *arena, const char *path, const char *text,

@@ -10,14 +10,18 @@
 /* How surely, and on whose behalf, a command is reached. */
 struct cmake_context {
     bool certain;
+    bool optional;       /* the project can do without the package */
     const char *package; /* whose config file is being read; NULL in the project's own files */
     const char *guard;   /* the X of the innermost if(NOT TARGET X) */
     int64_t guard_line;
+    const struct cmake_frame *frame; /* the one in which the package was looked for */
 };
 
 enum cmake_role {
     CMAKE_INCLUDE_DIR,
-    CMAKE_LIBRARY,
+    CMAKE_LIBRARY,     /* or another file that a command line names */
+    CMAKE_LOCATION,    /* an imported target's own file, for one build type */
+    CMAKE_LINK_DIR,    /* the only place that is named for a library which the system lacks */
     CMAKE_NEEDED_FILE, /* find_package itself fails without it */
     CMAKE_RESULT,      /* in a variable such as NAME_LIBRARIES, which a consumer may use */
     CMAKE_COMPILER,
@@ -30,6 +34,14 @@ struct cmake_use {
     const char *holder; /* the target, variable or command */
     struct site site;
     struct cmake_context context;
+    const char *property; /* of the target, or NULL */
+};
+
+/* A module that pkg_check_modules asks for. */
+struct cmake_pc_module {
+    const char *name;
+    const char *target;  /* PkgConfig::PREFIX */
+    struct strings dirs; /* searched before pkg-config's own */
 };
 
 struct cmake_find {
@@ -54,12 +66,16 @@ struct cmake {
     /* What was learnt. */
     VEC(struct cmake_use) uses;
     VEC(struct cmake_find) finds;
+    VEC(struct cmake_pc_module) pc_modules;
     struct map written;       /* the first site of each absolute path */
     struct map links;         /* a target's list of strings; the project's own are under "" */
     struct strings launchers; /* the words of RULE_LAUNCH_COMPILE, and compilers that are forced */
 
     /* The interpreter's own. */
     struct map variables, targets, routines, parsed;
+    struct map properties; /* the last value of each "TARGET PROPERTY" */
+    struct strings languages;
+    const char *build_type;
     struct cmake_context context;
     struct cmake_frame *frame;
     size_t depth, steps, bytes;
@@ -76,6 +92,8 @@ void cmake_read_package(struct cmake *cmake, const char *name, const char *confi
 /* Follows text that is not in a file. */
 void cmake_read_text(struct cmake *cmake, const char *path, const char *text);
 /* The config file that find_package would take, or NULL. */
-const char *cmake_locate(struct cmake *cmake, const char *name, const struct strings *hints);
+const char *cmake_locate(struct cmake *cmake, const char *name);
+/* Whether the build takes this one of an imported target's locations, or has no better one. */
+bool cmake_takes_location(const struct cmake *cmake, const struct cmake_use *use);
 /* The package that a file is the config of, or NULL. */
 const char *cmake_config_name(struct arena *arena, const char *path);

@@ -35,7 +35,7 @@ static bool is_one_of(const char *text, const char *const *names) {
     return false;
 }
 
-static bool is_false(const char *text) {
+bool cmake_is_false(const char *text) {
     static const char *const names[] = {"",  "0",      "OFF",      "NO", "FALSE",
                                         "N", "IGNORE", "NOTFOUND", NULL};
     return is_one_of(text, names) || str_ends(text, "-NOTFOUND");
@@ -48,10 +48,10 @@ static enum cmake_truth alone(const struct cmake *cmake, const struct cmake_argu
         return CMAKE_MAYBE;
     if (is_one_of(argument->text, names) || (str_to_number(argument->text, &number) && number))
         return CMAKE_YES;
-    const char *value = is_false(argument->text) || argument->quoting != CMAKE_UNQUOTED
+    const char *value = cmake_is_false(argument->text) || argument->quoting != CMAKE_UNQUOTED
                             ? NULL
                             : cmake_get(cmake, argument->text);
-    return !value ? CMAKE_NO : cmake_known(value) ? truth(!is_false(value)) : CMAKE_MAYBE;
+    return !value ? CMAKE_NO : cmake_known(value) ? truth(!cmake_is_false(value)) : CMAKE_MAYBE;
 }
 
 /* An unquoted word is a variable if there is one. On the left it is nearly always meant as one. */
@@ -100,6 +100,16 @@ static bool is_comparison(const struct condition *condition) {
     return !str_equal(word, "AND") && !str_equal(word, "OR") && !str_equal(word, ")");
 }
 
+/* A project is judged in this environment, but a package by itself may be used in any. */
+static enum cmake_truth defined(const struct cmake *cmake, const char *name) {
+    const char *in_env = cmake_known(name) ? str_after(name, "ENV{") : NULL;
+    const char *value = in_env ? cmake_get_env(cmake, str_until(cmake->arena, in_env, "}"))
+                               : cmake_get(cmake, name);
+    return str_equal(value, CMAKE_UNKNOWN) || (in_env && !value && !cmake->follow_packages)
+               ? CMAKE_MAYBE
+               : truth(value);
+}
+
 static enum cmake_truth whole(struct condition *condition);
 
 static enum cmake_truth term(struct condition *condition) {
@@ -110,10 +120,8 @@ static enum cmake_truth term(struct condition *condition) {
     }
     if (take(condition, "TARGET"))
         return cmake_has_target(cmake, next(condition)->text);
-    if (take(condition, "DEFINED")) {
-        const char *value = cmake_get(cmake, next(condition)->text);
-        return str_equal(value, CMAKE_UNKNOWN) ? CMAKE_MAYBE : truth(value);
-    }
+    if (take(condition, "DEFINED"))
+        return defined(cmake, next(condition)->text);
     bool directory = take(condition, "IS_DIRECTORY");
     if (directory || take(condition, "EXISTS")) {
         const char *path = next(condition)->text;

@@ -231,7 +231,7 @@ void cmake_start(struct cmake *cmake) {
                                               {"CMAKE_MODULE_PATH", NULL},
                                               {"CMAKE_PREFIX_PATH", NULL}};
     cmake->written = cmake->links = cmake->variables = cmake->targets = cmake->routines =
-        cmake->parsed = (struct map){.arena = cmake->arena};
+        cmake->parsed = cmake->properties = (struct map){.arena = cmake->arena};
     cmake->context.certain = true;
     for (size_t i = 0; i < COUNT_OF(platform); i++)
         cmake_set(cmake, platform[i][0], platform[i][1]);

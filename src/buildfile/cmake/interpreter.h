@@ -32,6 +32,8 @@ static inline bool cmake_known(const char *value) {
  * itself would set. NULL when it is surely unset. */
 const char *cmake_get(const struct cmake *cmake, const char *name);
 void cmake_set(struct cmake *cmake, const char *name, const char *value);
+/* An environment variable as set(ENV{NAME}) has left it, or NULL. */
+const char *cmake_get_env(const struct cmake *cmake, const char *name);
 void cmake_enter(struct cmake *cmake, struct cmake_frame *frame);
 /* Undoes the frame's changes and returns them. */
 struct cmake_changes cmake_leave(struct cmake *cmake);
@@ -42,6 +44,27 @@ bool cmake_spend(struct cmake *cmake, struct site site, size_t bytes);
 
 /* condition.c */
 enum cmake_truth cmake_decide(struct cmake *cmake, const struct cmake_arguments *arguments);
+
+bool cmake_is_false(const char *text);
+
+/* expressions.c. The items of a list, out of their generator expressions. */
+struct cmake_items {
+    struct strings sure, doubtful;
+};
+struct cmake_items cmake_items(const struct cmake *cmake, const char *list);
+
+/* locate.c */
+struct cmake_search {
+    const char *name;
+    const char *version; /* or a range of them; NULL for any */
+    bool exact, hints_only;
+    struct strings hints;
+    bool doubtful; /* set when CMake may refuse the version that was found */
+};
+const char *cmake_search(struct cmake *cmake, struct cmake_search *search);
+/* Appends the directories of a list. */
+void cmake_add_dirs(struct arena *arena, struct strings *dirs, const char *list,
+                    const char *separators);
 
 /* One command as it is run. */
 struct cmake_call {
@@ -60,6 +83,13 @@ const char *cmake_list_from(const struct cmake_call *call, size_t first, const c
 bool cmake_run_value_command(const struct cmake_call *call);
 bool cmake_run_target_command(const struct cmake_call *call);
 bool cmake_run_package_command(const struct cmake_call *call);
+
+/* flags.c. The paths in a list of options without which the command fails. */
+const char *cmake_files_in_flags(const struct cmake *cmake, const char *list);
+const char *cmake_needed_link_dirs(const struct cmake_call *call, const char *list);
+
+/* pc_modules.c */
+void cmake_check_modules(const struct cmake_call *call);
 
 /* targets.c. Records the absolute paths in a list, if a package is being read. */
 void cmake_use(const struct cmake_call *call, enum cmake_role role, const char *holder,

@@ -26,6 +26,11 @@ const char *cmake_get(const struct cmake *cmake, const char *name) {
     return private && cmake_known(name) && cmake->context.package ? NULL : CMAKE_UNKNOWN;
 }
 
+const char *cmake_get_env(const struct cmake *cmake, const char *name) {
+    const char *key = str_format(cmake->arena, "ENV{%s}", name);
+    return map_get(&cmake->variables, key) ? cmake_get(cmake, key) : env_get(cmake->env, name);
+}
+
 void cmake_set(struct cmake *cmake, const char *name, const char *value) {
     if (cmake->frame)
         vec_push(cmake->arena, &cmake->frame->before,
@@ -71,7 +76,7 @@ static const char *substitute(struct cmake *cmake, const char **at, int depth) {
             name = substitute(cmake, at, depth + 1);
             *at += **at == '}';
             const char *value =
-                from_env && cmake_known(name) ? env_get(cmake->env, name) : cmake_get(cmake, name);
+                from_env && cmake_known(name) ? cmake_get_env(cmake, name) : cmake_get(cmake, name);
             /* The build may run in another shell than this one. */
             buffer_add(&text, value ? value : from_env ? CMAKE_UNKNOWN : "");
             cmake->bytes += value ? strlen(value) : 0;

@@ -1,6 +1,7 @@
 #include "collect/packages/cmake_audit.h"
 
 #include "collect/packages/dead_path.h"
+#include "collect/packages/text_audit.h"
 #include "collect/packages/wrapper.h"
 
 struct audit {
@@ -75,16 +76,20 @@ static const struct cmake_find *project_find(const struct audit *audit, const ch
 static const char *effect_of(const struct audit *audit, const struct cmake_use *use) {
     bool reached = use->role == CMAKE_NEEDED_FILE ||
                    map_get(&audit->chains, use->role == CMAKE_RESULT ? use->value : use->holder);
-    if (!use->context.certain && !(audit->for_project && reached) &&
-        !path_packager(audit->collector, use->value))
-        return NULL;
-    if (audit->for_project && reached)
-        return use->context.certain ? "fatal" : "likely";
+    reached &= audit->for_project;
+    if (!use->context.certain)
+        return reached || path_packager(audit->collector, use->value) ? "idle" : NULL;
+    if (use->role == CMAKE_LOCATION && !cmake_takes_location(audit->cmake, use))
+        return "idle";
+    /* The consumer, or its compiler, may add a directory that has the library. */
+    if (use->role == CMAKE_LINK_DIR)
+        return reached ? "likely" : "idle";
+    if (reached)
+        return "fatal";
     /* A variable's directory may reach the compiler, which passes over one that is missing. */
-    bool harmless = use->role == CMAKE_RESULT && str_contains(use->holder, "INCLUDE");
-    return !use->context.certain || harmless || (audit->for_project && audit->links_known)
-               ? "idle"
-               : "likely";
+    bool harmless =
+        use->role == CMAKE_RESULT && (audit->for_project || str_contains(use->holder, "INCLUDE"));
+    return harmless || (audit->for_project && audit->links_known) ? "idle" : "likely";
 }
 
 static void audit_path(struct audit *audit, const struct cmake_use *use) {
@@ -136,6 +141,14 @@ static void audit_compiler(struct audit *audit, const struct cmake_use *use) {
                                                                     : NULL);
 }
 
+static void audit_module(struct audit *audit, const struct cmake_pc_module *module) {
+    bool imported = map_get(&audit->chains, module->target) != NULL;
+    if ((imported || !audit->links_known) &&
+        map_mark(&audit->reported,
+                 str_format(audit->cmake->arena, "%d %s.pc", imported, module->name)))
+        audit_used_pkgconfig(audit->collector, &module->dirs, module->name, imported);
+}
+
 void cmake_audit(const struct collector *c, const struct cmake *cmake, bool for_project) {
     struct audit audit = {c, cmake, for_project, .chains.arena = cmake->arena,
                           .reported.arena = cmake->arena};
@@ -143,6 +156,9 @@ void cmake_audit(const struct collector *c, const struct cmake *cmake, bool for_
         trace_links(&audit);
     vec_each (use, &cmake->uses)
         (use->role == CMAKE_COMPILER ? audit_compiler : audit_path)(&audit, use);
+    vec_each (module, &cmake->pc_modules)
+        if (for_project)
+            audit_module(&audit, module);
     report_flaws(c, cmake->flaws);
     facts_cover(c->facts, SOURCE_packages);
 }

@@ -75,6 +75,28 @@ static void read_requirements(const struct site_audit *audit, const struct distr
     }
 }
 
+/* cu12 for 2.4.0+cu121, rocm, or cpu. NULL when the version does not say. */
+static const char *platform_of(struct arena *arena, const char *version) {
+    const char *label = str_after(strchr(version, '+'), "+");
+    if (str_glob(label, "cu[0-9][0-9][0-9]"))
+        return str_slice(arena, label, strlen("cu12"));
+    return str_starts(label, "rocm") ? "rocm" : str_equal(label, "cpu") ? label : NULL;
+}
+
+/* A build for the processor alone loads beside any other. */
+static void require_platform(const struct site_audit *audit, const struct distribution *package,
+                             const char *partner) {
+    struct arena *arena = audit->collector->arena;
+    const struct distribution *other = partner ? map_get(&audit->by_name, partner) : NULL;
+    const char *ours = platform_of(arena, package->version),
+               *theirs = other ? platform_of(arena, other->version) : NULL;
+    if (ours && theirs && !str_equal(ours, "cpu") && !str_equal(ours, theirs))
+        require(audit, package, partner,
+                str_format(arena, "==%s%s", str_until(arena, other->version, "+"),
+                           strchr(package->version, '+')),
+                package->dir);
+}
+
 /* nvidia-nccl for nvidia-nccl-cu12, and onnxruntime for onnxruntime-gpu. */
 static const char *family_of(struct arena *arena, const char *name) {
     struct strings parts = str_words(arena, name, "-"), kept = {0};
@@ -144,6 +166,7 @@ void audit_python_site(const struct collector *c, const char *site) {
         const struct distribution *relative = map_get(&by_family, family);
         if (row)
             read_requirements(&audit, package, row);
+        require_platform(&audit, package, record_text(row, "same_platform_as"));
         if (twin)
             require(&audit, package, twin,
                     str_format(c->arena, "==%s", str_until(c->arena, package->version, "+")),

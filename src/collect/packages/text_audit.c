@@ -11,6 +11,7 @@ struct audit {
     const char *form, *file;
     const struct settings *variables;
     struct strings reported;
+    bool fatal; /* the build fails on a path that matters */
 };
 
 static void audit_path(struct audit *audit, const struct setting *holder, const char *path,
@@ -33,7 +34,9 @@ static void audit_path(struct audit *audit, const struct setting *holder, const 
                                                  .line = holder->line,
                                                  .path = path,
                                                  .holder = holder->name,
-                                                 .effect = matters ? "likely" : "idle"});
+                                                 .effect = !matters       ? "idle"
+                                                           : audit->fatal ? "fatal"
+                                                                          : "likely"});
 }
 
 /* A compiler passes over a missing directory, so one matters only if the whole prefix is gone. */
@@ -60,18 +63,21 @@ static const char *dir_with_package(const struct collector *c, const struct stri
     return NULL;
 }
 
+static void add_dirs_under(const struct collector *c, const char *root, struct strings *dirs) {
+    each_of (pattern, "lib*/pkgconfig", "lib/*-linux-gnu/pkgconfig", "share/pkgconfig") {
+        struct strings found = fs_glob(c->fs, root, pattern);
+        strings_extend(c->arena, dirs, &found);
+    }
+}
+
 static void audit_requirements(const struct audit *audit, const struct setting *field) {
     const struct collector *c = audit->collector;
     const char *own = prefix_of(c->arena, audit->file);
     struct strings dirs = str_words(c->arena, env_get(c->env, "PKG_CONFIG_PATH"), ":"),
                    names = pc_required(c->arena, field->value);
     vec_push(c->arena, &dirs, path_dir(c->arena, audit->file));
-    each_of (root, own, "/usr/local", "/usr") {
-        each_of (pattern, "lib*/pkgconfig", "lib/*-linux-gnu/pkgconfig", "share/pkgconfig") {
-            struct strings found = fs_glob(c->fs, root, pattern);
-            strings_extend(c->arena, &dirs, &found);
-        }
-    }
+    each_of (root, own, "/usr/local", "/usr")
+        add_dirs_under(c, root, &dirs);
     vec_each (name, &names) {
         if (dir_with_package(c, &dirs, *name) || strpbrk(*name, "$/*?["))
             continue;
@@ -88,7 +94,7 @@ void audit_pkgconfig(const struct collector *c, const char *path) {
     struct flaws flaws = {0};
     struct pc_file pc = {0};
     const char *text = source_read(c->fs, c->arena, path, &flaws);
-    struct audit audit = {c, "pkg-config", path, &pc.variables, {0}};
+    struct audit audit = {c, "pkg-config", path, .variables = &pc.variables};
     if (text && pc_parse(c->arena, path, text, &pc, &flaws)) {
         vec_each (field, &pc.fields) {
             if (str_starts(field->name, "requires"))
@@ -100,10 +106,47 @@ void audit_pkgconfig(const struct collector *c, const char *path) {
     report_flaws(c, &flaws);
 }
 
+static void audit_imported_includes(struct audit *audit, const struct setting *field) {
+    struct arena *arena = audit->collector->arena;
+    struct strings words = words_of(arena, field->value), dirs = words_values(arena, &words, "-I");
+    audit->fatal = true;
+    vec_each (dir, &dirs)
+        audit_path(audit, field, *dir, true);
+    audit->fatal = false;
+}
+
+void audit_used_pkgconfig(const struct collector *c, const struct strings *dirs, const char *name,
+                          bool imported) {
+    struct strings searched = {0};
+    strings_extend(c->arena, &searched, dirs);
+    each_of (root, "/usr/local", "/usr")
+        if (!env_get(c->env, "PKG_CONFIG_LIBDIR"))
+            add_dirs_under(c, root, &searched);
+    const char *dir = dir_with_package(c, &searched, name);
+    if (!dir)
+        return;
+    struct flaws flaws = {0};
+    struct pc_file pc = {0};
+    const char *path = str_format(c->arena, "%s/%s.pc", dir, name),
+               *text = source_read(c->fs, c->arena, path, &flaws);
+    struct audit audit = {c, "pkg-config", path, .variables = &pc.variables};
+    if (text && pc_parse(c->arena, path, text, &pc, &flaws)) {
+        const struct setting *cflags = settings_find(&pc.fields, "cflags"),
+                             *libs = settings_find(&pc.fields, "libs");
+        if (cflags && imported)
+            audit_imported_includes(&audit, cflags);
+        if (cflags)
+            audit_flags(&audit, cflags, true);
+        if (libs)
+            audit_flags(&audit, libs, true);
+    }
+    report_flaws(c, &flaws);
+}
+
 void audit_libtool(const struct collector *c, const char *path) {
     struct flaws flaws = {0};
     struct settings settings = settings_parse(c->arena, source_read(c->fs, c->arena, path, &flaws));
-    struct audit audit = {c, "libtool", path, &(struct settings){0}, {0}};
+    struct audit audit = {c, "libtool", path, .variables = &(struct settings){0}};
     const struct setting *libraries = settings_find(&settings, "dependency_libs"),
                          *dir = settings_find(&settings, "libdir");
     if (libraries)
@@ -113,10 +156,23 @@ void audit_libtool(const struct collector *c, const char *path) {
     report_flaws(c, &flaws);
 }
 
+/* pip starts an interpreter whose path is too long for a first line from the second. */
+static void audit_second_line(struct audit *audit) {
+    const struct collector *c = audit->collector;
+    const char *text = fs_stat(c->fs, audit->file)->size <= LARGEST_SCRIPT
+                           ? fs_read_text(c->fs, c->arena, audit->file)
+                           : NULL;
+    const char *command = str_after(text, "#!/bin/sh\n'''exec' ");
+    struct strings words = words_of(c->arena, command ? str_until(c->arena, command, "\n") : NULL);
+    if (words.count)
+        audit_path(audit, &(struct setting){.name = "its second line", .line = 2}, words.items[0],
+                   true);
+}
+
 void audit_command(const struct collector *c, const char *path) {
     const struct elf_file *file = elf_open(c->loader->files, path);
     struct wrapper wrapper = wrapper_read(c, path);
-    struct audit audit = {c, "interpreter", path, &(struct settings){0}, {0}};
+    struct audit audit = {c, "interpreter", path, .variables = &(struct settings){0}};
     struct strings words =
         str_words(c->arena,
                   file && bytes_start(file->head, "#!")
@@ -126,12 +182,15 @@ void audit_command(const struct collector *c, const char *path) {
     if (words.count)
         audit_path(&audit, &(struct setting){.name = "its first line", .line = 1}, words.items[0],
                    true);
+    if (strings_contain(&words, "/bin/sh"))
+        audit_second_line(&audit);
     wrapper_lacks_compiler(c, &wrapper, path_dir(c->arena, path));
     audit.form = "wrapper";
     audit.variables = &wrapper.assignments;
     vec_each (assignment, &wrapper.assignments)
         if (strings_contain(STRINGS("prefix", "exec_prefix", "libdir", "includedir"),
-                            assignment->name))
+                            assignment->name) &&
+            settings_find(&wrapper.assignments, assignment->name) == assignment)
             audit_path(&audit, assignment, assignment->value,
                        !path_within(assignment->value, wrapper.root));
 }

@@ -2,14 +2,37 @@
 
 #include "buildfile/words.h"
 
-enum { LARGEST_SCRIPT = 256 << 10 };
-
 static void take_compiler(struct wrapper *wrapper, const char *file,
                           const struct setting *setting) {
     if (setting && *setting->value && !strpbrk(setting->value, "$`@")) {
         wrapper->recorded = setting->value;
         wrapper->site = (struct site){file, setting->line};
     }
+}
+
+/* NAME=${OVERRIDE:-compiler} */
+static void take_default(struct arena *arena, struct wrapper *wrapper,
+                         const struct setting *setting) {
+    if (wrapper->recorded || !setting || !str_glob(setting->value, "${*:-*}"))
+        return;
+    const char *fallback = strstr(setting->value, ":-") + 2;
+    take_compiler(wrapper, wrapper->path,
+                  &(struct setting){.value = str_slice(arena, fallback, strlen(fallback) - 1),
+                                    .line = setting->line});
+    if (wrapper->recorded)
+        wrapper->override = str_until(arena, setting->value + 2, ":");
+}
+
+/* A script that decides nothing before it hands over to a program. */
+static void take_exec(struct arena *arena, struct wrapper *wrapper, const char *text) {
+    const char *at = strstr(text, "\nexec /");
+    if (wrapper->recorded || !at ||
+        strings_match(STRINGS("*then*", "*case *", "*exec *", "*exit*", "*{\n*"),
+                      str_slice(arena, text, (size_t)(at - text) + 1)))
+        return;
+    take_compiler(wrapper, wrapper->path,
+                  &(struct setting){.value = str_until(arena, strchr(at, '/'), " \t\n;"),
+                                    .line = source_line(text, at + 1)});
 }
 
 /* One program serves under many names, and reads the data file of the name that it is called by. */
@@ -48,7 +71,9 @@ static void read_script(const struct collector *c, struct wrapper *wrapper, cons
                       settings_find(&wrapper->assignments, languages[i][2]));
         take_compiler(wrapper, wrapper->path,
                       settings_find(&wrapper->assignments, languages[i][1]));
+        take_default(c->arena, wrapper, settings_find(&wrapper->assignments, languages[i][1]));
     }
+    take_exec(c->arena, wrapper, text);
     each_of (prefix, "I_MPI", "MPICH", "HDF5") {
         const char *variable = str_format(c->arena, "%s_%s", prefix, wrapper->language);
         if (!wrapper->override && str_contains(text, variable))
@@ -115,7 +140,9 @@ bool wrapper_lacks_compiler(const struct collector *c, const struct wrapper *wra
     bool recorded = compiler == wrapper->recorded;
     FACT_ADD(
         c->facts, absent_compiler, .form = "wrapper", .package = path_dir(c->arena, wrapper->path),
-        .user = wrapper->path, .file = recorded ? wrapper->site.file : wrapper->override,
+        .user = wrapper->path, .file = recorded ? wrapper->site.file : NULL,
+        .chosen_by = recorded ? NULL : wrapper->override,
+        .conda_package = str_contains(path_base(compiler), "-conda") ? "compilers" : NULL,
         .line = recorded ? wrapper->site.line : 0, .compiler = compiler, .effect = "likely",
         .variable = wrapper->override, .substitute = compiler_substitute(c, wrapper->language));
     return true;

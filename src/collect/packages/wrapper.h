@@ -4,6 +4,8 @@
 #include "buildfile/settings.h"
 #include "collect/collector.h"
 
+enum { LARGEST_SCRIPT = 256 << 10 };
+
 struct wrapper {
     const char *path;
     const char *family, *version; /* of its MPI; NULL for any other wrapper */

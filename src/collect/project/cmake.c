@@ -76,9 +76,8 @@ void collect_findable_packages(const struct collector *c) {
                        env_get_nonempty(c->env, "CONDA_PREFIX") ||
                        env_get(c->env, str_format(c->arena, "%s_ROOT", name)) ||
                        env_get(c->env, str_format(c->arena, "%s_DIR", name));
-        const char *config = steered && !record_flag(*row, "module")
-                                 ? cmake_locate(cmake, name, &(struct strings){0})
-                                 : NULL;
+        const char *config =
+            steered && !record_flag(*row, "module") ? cmake_locate(cmake, name) : NULL;
         if (config && !path_within(config, "/usr"))
             cmake_audit_package(c, name, config);
     }

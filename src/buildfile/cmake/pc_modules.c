@@ -1,0 +1,38 @@
+/* pkg_check_modules: which .pc files a build asks for, and where it has pkg-config look. */
+#include "buildfile/cmake/interpreter.h"
+
+static struct strings search_dirs(const struct cmake_call *call) {
+    struct cmake *cmake = call->cmake;
+    struct strings dirs = {0}, prefixes = {0};
+    cmake_add_dirs(cmake->arena, &dirs, cmake_get_env(cmake, "PKG_CONFIG_PATH"), ":");
+    if (!strings_contain(&call->words, "NO_CMAKE_PATH"))
+        cmake_add_dirs(cmake->arena, &prefixes, cmake_get(cmake, "CMAKE_PREFIX_PATH"), ";");
+    if (!strings_contain(&call->words, "NO_CMAKE_ENVIRONMENT_PATH"))
+        cmake_add_dirs(cmake->arena, &prefixes, cmake_get_env(cmake, "CMAKE_PREFIX_PATH"), ":");
+    vec_each (prefix, &prefixes)
+        each_of (dir, "lib64/pkgconfig", "lib/pkgconfig", "share/pkgconfig")
+            vec_push(cmake->arena, &dirs, path_join(cmake->arena, *prefix, dir));
+    return dirs;
+}
+
+void cmake_check_modules(const struct cmake_call *call) {
+    struct cmake *cmake = call->cmake;
+    const char *target = str_format(cmake->arena, "PkgConfig::%s", cmake_word(call, 0));
+    map_put(&cmake->targets, target, "");
+    cmake_set(cmake, str_format(cmake->arena, "%s_FOUND", cmake_word(call, 0)), CMAKE_UNKNOWN);
+    struct strings dirs = search_dirs(call);
+    const char *all = strings_join(cmake->arena, &dirs, ":");
+    /* A sysroot changes every path, and an unknown directory may hold another file of that name. */
+    if (!cmake->context.certain || !cmake_known(all) ||
+        cmake_get_env(cmake, "PKG_CONFIG_SYSROOT_DIR"))
+        return;
+    for (size_t i = 1; i < call->words.count; i++) {
+        const char *word = call->words.items[i];
+        if (cmake_spend(cmake, call->site, (32 << 10) + strlen(all) * 32) && cmake_known(word) &&
+            !strings_match(STRINGS("REQUIRED", "QUIET", "IMPORTED_TARGET", "GLOBAL", "NO_CMAKE_*"),
+                           word))
+            vec_push(cmake->arena, &cmake->pc_modules,
+                     (struct cmake_pc_module){str_until(cmake->arena, word, "<>= "), target, dirs});
+    }
+    cmake_spend(cmake, call->site, strlen(all) * 32);
+}
