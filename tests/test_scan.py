@@ -216,7 +216,7 @@ def test_a_wrapper_that_corrects_its_default(tree, code):
 
 def test_a_compiler_that_is_a_variables_default(tree):
     script(tree, "env/bin/nvcc_wrapper", 'host_compiler=${HOST_CXX:-"/gone/x86_64-conda-linux-gnu-c++"}')
-    finding = scan(tree).only("package/wrapper-compiler-missing", "nvcc_wrapper:2", "conda package compilers")
+    finding = scan(tree).only("package/wrapper-compiler-missing", "nvcc_wrapper:2")
     assert verified(finding) == ["export HOST_CXX=g++"]
     tree.setenv(HOST_CXX="g++-99")
     scan(tree).only("package/wrapper-compiler-missing", "seen: HOST_CXX is g++-99")
@@ -253,3 +253,8 @@ def test_jaxlib_and_its_rocm_plugins(tree):
     distribution(tree, "jaxlib-0.4.30")
     distribution(tree, "jax_rocm60_plugin-0.4.28")
     scan(tree).only("python/versions-disagree", "jax-rocm60-plugin", "0.4.30")
+
+
+def test_conda_is_named_for_its_own_compilers(tree):
+    script(tree, "env/bin/mpicc", "CC=x86_64-conda-linux-gnu-cc")
+    scan(tree).only("package/wrapper-compiler-missing", "install the conda package compilers")

@@ -69,6 +69,7 @@ struct cmake {
     VEC(struct cmake_pc_module) pc_modules;
     struct map written;       /* the first site of each absolute path */
     struct map links;         /* a target's list of strings; the project's own are under "" */
+    struct map built;         /* the targets that are neither imported nor aliases */
     struct strings launchers; /* the words of RULE_LAUNCH_COMPILE, and compilers that are forced */
 
     /* The interpreter's own. */

@@ -230,8 +230,8 @@ void cmake_start(struct cmake *cmake) {
                                               {"CMAKE_SIZEOF_VOID_P", "8"},
                                               {"CMAKE_MODULE_PATH", NULL},
                                               {"CMAKE_PREFIX_PATH", NULL}};
-    cmake->written = cmake->links = cmake->variables = cmake->targets = cmake->routines =
-        cmake->parsed = cmake->properties = (struct map){.arena = cmake->arena};
+    cmake->written = cmake->built = cmake->links = cmake->variables = cmake->targets =
+        cmake->routines = cmake->parsed = cmake->properties = (struct map){.arena = cmake->arena};
     cmake->context.certain = true;
     for (size_t i = 0; i < COUNT_OF(platform); i++)
         cmake_set(cmake, platform[i][0], platform[i][1]);

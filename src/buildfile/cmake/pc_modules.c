@@ -23,16 +23,15 @@ void cmake_check_modules(const struct cmake_call *call) {
     struct strings dirs = search_dirs(call);
     const char *all = strings_join(cmake->arena, &dirs, ":");
     /* A sysroot changes every path, and an unknown directory may hold another file of that name. */
-    if (!cmake->context.certain || !cmake_known(all) ||
-        cmake_get_env(cmake, "PKG_CONFIG_SYSROOT_DIR"))
+    if (!cmake_spend(cmake, call->site, strlen(all) * 32) || !cmake->context.certain ||
+        !cmake_known(all) || cmake_get_env(cmake, "PKG_CONFIG_SYSROOT_DIR"))
         return;
     for (size_t i = 1; i < call->words.count; i++) {
         const char *word = call->words.items[i];
-        if (cmake_spend(cmake, call->site, (32 << 10) + strlen(all) * 32) && cmake_known(word) &&
+        if (cmake_spend(cmake, call->site, (32 << 10) + dirs.count * 256) && cmake_known(word) &&
             !strings_match(STRINGS("REQUIRED", "QUIET", "IMPORTED_TARGET", "GLOBAL", "NO_CMAKE_*"),
                            word))
             vec_push(cmake->arena, &cmake->pc_modules,
                      (struct cmake_pc_module){str_until(cmake->arena, word, "<>= "), target, dirs});
     }
-    cmake_spend(cmake, call->site, strlen(all) * 32);
 }

@@ -171,7 +171,7 @@ static void run_set_property(const struct cmake_call *call) {
     const char *value = cmake_list_from(call, keyword + 2, "");
     bool appends = append < keyword || position_of(call, "APPEND_STRING") < keyword;
     /* A global property has no holder. */
-    for (size_t i = 1; i == 1 || (i < keyword && i < append); i++)
+    for (size_t i = 1; i == 1 || (i < keyword && i < append && !call->cmake->stopped); i++)
         set_property(call, cmake_word(call, i), cmake_word(call, keyword + 1), value, appends);
 }
 
@@ -201,6 +201,8 @@ bool cmake_run_target_command(const struct cmake_call *call) {
         map_put(&cmake->targets, first, cmake->context.certain ? "surely" : "");
         if (str_equal(cmake_word(call, 1), "ALIAS"))
             add_links(call, first, cmake_word(call, 2));
+        else if (!strings_contain(&call->words, "IMPORTED"))
+            map_mark(&cmake->built, first);
     } else if (str_equal(call->name, "set_target_properties")) {
         set_target_properties(call);
     } else if (str_equal(call->name, "set_property")) {

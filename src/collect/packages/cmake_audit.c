@@ -8,8 +8,9 @@ struct audit {
     const struct collector *collector;
     const struct cmake *cmake;
     bool for_project;
-    bool links_known;  /* nothing that the project links is unknown */
-    struct map chains; /* to each target that the project links, directly or not */
+    bool links_known;   /* nothing that the project links is unknown */
+    struct map chains;  /* to each target that the project links, directly or not */
+    struct map checked; /* those of them whose include directories CMake requires to exist */
     struct map reported;
 };
 
@@ -34,20 +35,20 @@ struct cmake *cmake_prepare(const struct collector *c, struct arena *arena, cons
     return cmake;
 }
 
-static void trace_links(struct audit *audit) {
+static void trace_links(struct audit *audit, struct map *chains, bool imported_only) {
     struct arena *arena = audit->cmake->arena;
     struct strings queue = {0};
     vec_push(arena, &queue, "");
     audit->links_known = map_get(&audit->cmake->links, "") != NULL;
     for (size_t i = 0; i < queue.count; i++) {
-        const char *target = queue.items[i], *chain = map_get(&audit->chains, target);
+        const char *target = queue.items[i], *chain = map_get(chains, target);
         const struct strings *links = map_get(&audit->cmake->links, target);
         for (size_t link = 0; links && link < links->count; link++) {
             const char *item = links->items[link];
             audit->links_known &= *target || !strchr(item, '\x01');
-            if (map_get(&audit->chains, item))
+            if (map_get(chains, item) || (imported_only && map_get(&audit->cmake->built, item)))
                 continue;
-            map_put(&audit->chains, item,
+            map_put(chains, item,
                     chain && strlen(chain) < 200 ? str_format(arena, "%s -> %s", chain, item)
                                                  : item);
             vec_push(arena, &queue, item);
@@ -85,7 +86,8 @@ static const char *effect_of(const struct audit *audit, const struct cmake_use *
     if (use->role == CMAKE_LINK_DIR)
         return reached ? "likely" : "idle";
     if (reached)
-        return "fatal";
+        return use->role != CMAKE_INCLUDE_DIR || map_get(&audit->checked, use->holder) ? "fatal"
+                                                                                       : "idle";
     /* A variable's directory may reach the compiler, which passes over one that is missing. */
     bool harmless =
         use->role == CMAKE_RESULT && (audit->for_project || str_contains(use->holder, "INCLUDE"));
@@ -142,7 +144,7 @@ static void audit_compiler(struct audit *audit, const struct cmake_use *use) {
 }
 
 static void audit_module(struct audit *audit, const struct cmake_pc_module *module) {
-    bool imported = map_get(&audit->chains, module->target) != NULL;
+    bool imported = map_get(&audit->checked, module->target) != NULL;
     if ((imported || !audit->links_known) &&
         map_mark(&audit->reported,
                  str_format(audit->cmake->arena, "%d %s.pc", imported, module->name)))
@@ -150,10 +152,16 @@ static void audit_module(struct audit *audit, const struct cmake_pc_module *modu
 }
 
 void cmake_audit(const struct collector *c, const struct cmake *cmake, bool for_project) {
-    struct audit audit = {c, cmake, for_project, .chains.arena = cmake->arena,
+    struct audit audit = {c,
+                          cmake,
+                          for_project,
+                          .chains.arena = cmake->arena,
+                          .checked.arena = cmake->arena,
                           .reported.arena = cmake->arena};
-    if (for_project)
-        trace_links(&audit);
+    if (for_project) {
+        trace_links(&audit, &audit.checked, true);
+        trace_links(&audit, &audit.chains, false);
+    }
     vec_each (use, &cmake->uses)
         (use->role == CMAKE_COMPILER ? audit_compiler : audit_path)(&audit, use);
     vec_each (module, &cmake->pc_modules)

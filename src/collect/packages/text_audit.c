@@ -187,10 +187,9 @@ void audit_command(const struct collector *c, const char *path) {
     wrapper_lacks_compiler(c, &wrapper, path_dir(c->arena, path));
     audit.form = "wrapper";
     audit.variables = &wrapper.assignments;
-    vec_each (assignment, &wrapper.assignments)
-        if (strings_contain(STRINGS("prefix", "exec_prefix", "libdir", "includedir"),
-                            assignment->name) &&
-            settings_find(&wrapper.assignments, assignment->name) == assignment)
-            audit_path(&audit, assignment, assignment->value,
-                       !path_within(assignment->value, wrapper.root));
+    each_of (name, "prefix", "exec_prefix", "libdir", "includedir") {
+        const struct setting *last = settings_find(&wrapper.assignments, name);
+        if (last)
+            audit_path(&audit, last, last->value, !path_within(last->value, wrapper.root));
+    }
 }

@@ -142,7 +142,7 @@ bool wrapper_lacks_compiler(const struct collector *c, const struct wrapper *wra
         c->facts, absent_compiler, .form = "wrapper", .package = path_dir(c->arena, wrapper->path),
         .user = wrapper->path, .file = recorded ? wrapper->site.file : NULL,
         .chosen_by = recorded ? NULL : wrapper->override,
-        .conda_package = str_contains(path_base(compiler), "-conda") ? "compilers" : NULL,
+        .conda_package = str_contains(compiler, "-conda") && *compiler != '/' ? "compilers" : NULL,
         .line = recorded ? wrapper->site.line : 0, .compiler = compiler, .effect = "likely",
         .variable = wrapper->override, .substitute = compiler_substitute(c, wrapper->language));
     return true;
