@@ -24,7 +24,7 @@ def commands(tree, command, wrap=str):
     tree.at("src/compile_commands.json").write_text(wrap(json.dumps([entry, entry], indent=1)))
 
 
-@pytest.mark.parametrize("flag", ["-I", "-isystem "])
+@pytest.mark.parametrize("flag", ["-I", "-isystem ", "-idirafter "])
 @pytest.mark.parametrize(
     "variable, value",
     [
@@ -46,6 +46,29 @@ def test_agrees_with_the_compiler_on_who_wins(tree, copies, flag, variable, valu
         "toolchain/vendored-header-shadowed", variable, "oneDNN", "compile_commands.json:2"
     )
     assert "foreign" not in shell(tree, f"cd src && {command}", tree.mended_env("check", "src")).stdout
+
+
+@pytest.mark.parametrize(
+    "flags, also, loses",
+    [
+        ("-isystem third_party/onednn/include -isystem '../site dir/include'", {}, False),
+        ("-isystem third_party/onednn/include", {"CPLUS_INCLUDE_PATH": "%site dir/include"}, False),
+        ("@flags.rsp", {}, True),
+    ],
+)
+def test_what_moves_an_entry_of_cpath(tree, copies, flags, also, loses):
+    tree.text("src/flags.rsp", "-isystem\nthird_party/onednn/include\n")
+    commands(tree, f"g++ {flags} -E a.cpp")
+    tree.setenv(CPATH="%site dir/include", **also)
+    assert ("foreign" in shell(tree, f"cd src && g++ {flags} -E a.cpp").stdout) == loses
+    assert tree.check("src").rules() == ["toolchain/vendored-header-shadowed"] * loses
+
+
+def test_a_response_file_that_names_itself(tree, copies):
+    tree.text("src/loop", "@loop @loop -isystem third_party/onednn/include")
+    commands(tree, "g++ @absent @loop -c a.cpp")
+    tree.setenv(CPATH="%site dir/include")
+    tree.check("src").only("toolchain/vendored-header-shadowed")
 
 
 def test_any_library_can_be_shadowed(tree):
@@ -107,6 +130,11 @@ def workspace(tree):
         ("# build --action_env CPATH", False),
         ("test --action_env=CPATH", False),
         ("build --action_env=CPATH=/elsewhere", False),
+        ("build --host_action_env=CPATH", False),
+        ("build --action_env=CPATH\nbuild --action_env=CPATH=/elsewhere", False),
+        ("build --action_env=CPATH\ncommon --action_env=CPATH=/elsewhere", True),
+        ("build --action_env=CPATH\nbuild:other --action_env=CPATH=/elsewhere", True),
+        ("build --action_env=C_INCLUDE_PATH=%neo/include", True),
         ("build --action_env CPATH", True),
         ('\ufeffcommon:xpu   --action_env \\\r\n CPATH="%neo/include"  # why\r\n', True),
         ("build --copt=-isystem%neo/include", True),

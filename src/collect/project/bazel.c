@@ -26,33 +26,104 @@ static struct strings option_values(struct arena *arena, const struct bazel_line
 static bool names_dir(const struct collector *c, const char *text, const char *dir) {
     struct strings parts = str_words(c->arena, text, ":,");
     vec_each (part, &parts)
-        if (strchr(*part, '/') && fs_same(c->fs, strchr(*part, '/'), dir))
+        if (fs_same(c->fs, *part, dir) ||
+            (strchr(*part, '/') && fs_same(c->fs, strchr(*part, '/'), dir)))
             return true;
     return false;
 }
 
-/* The line that gives the directory to actions, by the variable or by a flag, or NULL. */
-static const char *forwarded_at(const struct workspace *workspace, const char *variable,
-                                const char *dir, bool *by_variable) {
+/* The value that a line's last use of the option gives to the variable, or NULL. */
+static const char *value_on(const struct collector *c, const struct bazel_line *line,
+                            const char *option, const char *variable) {
+    struct strings settings = words_values(c->arena, &line->options, option);
+    const char *value = NULL, *inherited = env_get(c->env, variable);
+    vec_each (setting, &settings) {
+        const char *rest = str_after(*setting, variable);
+        if (rest && (!*rest || *rest == '='))
+            value = *rest ? rest + 1 : inherited ? inherited : "";
+    }
+    return value;
+}
+
+/* Within one --config the last line wins, and a `build` line beats any `common` one. */
+static bool outranks(struct arena *arena, const struct bazel_line *a, const struct bazel_line *b) {
+    const char *first = a->options.items[0], *second = b->options.items[0];
+    bool a_builds = str_starts(first, "build"), b_builds = str_starts(second, "build");
+    return str_equal(first + strlen(str_until(arena, first, ":")),
+                     second + strlen(str_until(arena, second, ":"))) &&
+           (a_builds == b_builds ? a > b : a_builds);
+}
+
+struct assignment {
+    const struct bazel_line *line;
+    const char *value;
+};
+struct assignments {
+    struct assignment *items;
+    size_t count, capacity;
+};
+
+/* What the variable holds in actions: one value for each --config that sets it. */
+static struct assignments assignments_of(const struct workspace *workspace, const char *option,
+                                         const char *variable) {
     const struct collector *c = workspace->collector;
-    const char *site = NULL, *assignment = str_format(c->arena, "%s=", variable);
+    struct assignments all = {0};
     vec_each (line, &workspace->rc.lines) {
-        struct strings settings =
-            option_values(c->arena, line, STRINGS("--action_env", "--host_action_env"));
+        struct assignment next = {line, value_on(c, line, option, variable)};
+        for (size_t i = 0; next.value && i < all.count; i++) {
+            if (outranks(c->arena, line, all.items[i].line))
+                all.items[i] = next;
+            else if (!outranks(c->arena, all.items[i].line, line))
+                continue;
+            next.value = NULL;
+        }
+        if (next.value)
+            vec_push(c->arena, &all, next);
+    }
+    return all;
+}
+
+/* The line that gives the directory to actions by that option and variable, or NULL. */
+static const char *assigned_at(const struct workspace *workspace, const char *option,
+                               const char *variable, const char *dir) {
+    const struct collector *c = workspace->collector;
+    struct assignments all = assignments_of(workspace, option, variable);
+    vec_each (each, &all)
+        if (names_dir(c, each->value, dir))
+            return site_text(c->arena, each->line->site);
+    return NULL;
+}
+
+/* The line that gives it by a flag, or NULL. */
+static const char *flagged_at(const struct workspace *workspace, const char *dir) {
+    const struct collector *c = workspace->collector;
+    vec_each (line, &workspace->rc.lines) {
         struct strings flags = option_values(
             c->arena, line,
             STRINGS("--copt", "--cxxopt", "--conlyopt", "--linkopt", "--host_linkopt"));
-        vec_each (setting, &settings) {
-            if (str_equal(*setting, variable) ||
-                names_dir(c, str_after(*setting, assignment), dir)) {
-                *by_variable = true;
-                return site_text(c->arena, line->site);
-            }
-        }
         vec_each (flag, &flags)
-            site = names_dir(c, *flag, dir) ? site_text(c->arena, line->site) : site;
+            if (names_dir(c, *flag, dir))
+                return site_text(c->arena, line->site);
     }
-    return site;
+    return NULL;
+}
+
+/* --host_action_env reaches only the tools that the build runs, so it does not count here. */
+static const char *headers_forwarded_at(const struct workspace *workspace, const char *dir) {
+    const char *site = NULL;
+    each_of (variable, "CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH")
+        site = site ? site : assigned_at(workspace, "--action_env", variable, dir);
+    return site ? site : flagged_at(workspace, dir);
+}
+
+/* A new line replaces the value of the earlier ones, so it has to repeat it. */
+static const char *value_with(const struct workspace *workspace, const char *variable,
+                              const char *dir) {
+    struct assignments all = assignments_of(workspace, "--action_env", variable);
+    vec_each (each, &all)
+        if (*each->value && !strchr(each->line->options.items[0], ':'))
+            return str_format(workspace->collector->arena, "%s:%s", dir, each->value);
+    return dir;
 }
 
 static bool found_without_variables(const struct workspace *workspace, const char *header) {
@@ -103,15 +174,15 @@ static void examine_include_dir(const struct workspace *workspace, const char *v
         const char *header = watched_header_in(c, *product, dir);
         if (!header)
             continue;
-        bool by_variable = false;
-        struct fact_bazel_variable fact = {
-            .variable = variable,
-            .entry = dir,
-            .file = header,
-            .product = record_text(*product, "product"),
-            .forwarded_at = forwarded_at(workspace, variable, dir, &by_variable)};
-        fact.configures = record_flag(*product, "vendored") && str_equal(variable, "CPATH") &&
-                          (by_variable || !fact.forwarded_at);
+        struct fact_bazel_variable fact = {.variable = variable,
+                                           .entry = dir,
+                                           .file = header,
+                                           .product = record_text(*product, "product"),
+                                           .value = value_with(workspace, variable, dir),
+                                           .forwarded_at = headers_forwarded_at(workspace, dir)};
+        fact.configures =
+            record_flag(*product, "vendored") && str_equal(variable, "CPATH") &&
+            (!fact.forwarded_at || assigned_at(workspace, "--action_env", variable, dir));
         if (!fact.forwarded_at && found_without_variables(workspace, header + strlen(dir) + 1))
             continue;
         size_t budget = MOST_SEARCHED;
@@ -126,9 +197,10 @@ static void examine_include_dir(const struct workspace *workspace, const char *v
 static void examine_cxx_library(const struct workspace *workspace) {
     const struct collector *c = workspace->collector;
     const char *library = toolchain_cxx_library_by_variable(workspace->project->toolchain);
-    bool by_variable = false;
     const char *dir = library ? path_dir(c->arena, library) : NULL;
-    if (dir && !forwarded_at(workspace, "LD_LIBRARY_PATH", dir, &by_variable))
+    if (dir && !assigned_at(workspace, "--action_env", "LD_LIBRARY_PATH", dir) &&
+        !assigned_at(workspace, "--host_action_env", "LD_LIBRARY_PATH", dir) &&
+        !flagged_at(workspace, dir))
         add_variable(workspace, (struct fact_bazel_variable){.variable = "LD_LIBRARY_PATH",
                                                              .entry = dir,
                                                              .file = library,

@@ -1,17 +1,31 @@
 /* A project's own headers that lose to a copy from the environment. The compiler searches -I, then
- * CPATH, then -isystem, then the variable of its language; and it drops a -I that is also one of
- * the last two. */
+ * CPATH, then -isystem, then the variable of its language; and it drops a -I or an entry of CPATH
+ * that is also one of the last two. */
 #include "buildfile/compile_commands.h"
 #include "buildfile/words.h"
 #include "collect/project/parts.h"
 #include "collect/watched.h"
 
 enum { MOST_COMPARED = 2000, DEEPEST = 4, MOST_DIRS = 65536 };
+enum { MOST_RESPONSES = 16, LARGEST_RESPONSE = 1 << 20 };
 
 struct reading {
     struct project *project;
     const char *path;
-    struct map seen; /* the compilers and directories that were examined */
+    struct map seen;               /* the compilers and directories that were examined */
+    struct map named;              /* every include directory, as commands spell it */
+    struct strings in_environment; /* those of them that a variable lists too */
+};
+
+struct include {
+    const char *option, *path;
+    bool relative;
+};
+
+/* What decides where one command searches the environment's directories. */
+struct rivals {
+    const char *language_variable;
+    struct strings placed; /* those that the command names itself */
 };
 
 /* A header under both directories that differs, as a path under them, or NULL. */
@@ -35,8 +49,31 @@ static const char *differing_header(const struct collector *c, const char *a, co
     return NULL;
 }
 
+static bool lists_dir(const struct collector *c, const char *variable, const char *dir) {
+    struct strings entries = str_words(c->arena, env_get(c->env, variable), ":");
+    vec_each (entry, &entries)
+        if (fs_same(c->fs, *entry, dir))
+            return true;
+    return false;
+}
+
+static const char *base_of(const struct reading *reading, const struct compile_command *command) {
+    return command->directory ? command->directory : reading->project->dir;
+}
+
+/* Whether a directory is searched where the variable puts it, and only because of that. */
+static bool is_placed_by(const struct collector *c, const char *variable, const char *dir,
+                         const struct rivals *rivals) {
+    vec_each (placed, &rivals->placed)
+        if (fs_same(c->fs, *placed, dir))
+            return false;
+    return !str_equal(variable, "CPATH") ||
+           !(lists_dir(c, rivals->language_variable, dir) || fs_same(c->fs, dir, "/usr/include") ||
+             fs_same(c->fs, dir, "/usr/local/include"));
+}
+
 static void compare(struct project *project, const char *variable, const char *own,
-                    struct site site, const char *reason) {
+                    struct site site, const char *reason, const struct rivals *rivals) {
     const struct collector *c = project->collector;
     struct strings entries = str_split(c->arena, env_get_nonempty(c->env, variable), ":");
     for (size_t i = 0; i < entries.count; i++) {
@@ -44,6 +81,8 @@ static void compare(struct project *project, const char *variable, const char *o
         /* CPATH counts as -I, so its own mention of a system directory is dropped too. */
         if (fs_same(c->fs, dir, own) && !(site.file && str_equal(variable, "CPATH")))
             return;
+        if (!is_placed_by(c, variable, dir, rivals))
+            continue;
         size_t budget = MOST_COMPARED;
         const char *header = map_mark(&project->shadowed, str_format(c->arena, "%s:%s", dir, own))
                                  ? differing_header(c, own, dir, 0, &budget)
@@ -63,37 +102,86 @@ static void compare(struct project *project, const char *variable, const char *o
     }
 }
 
-static bool lists_dir(const struct collector *c, const char *variable, const char *dir) {
-    struct strings entries = str_words(c->arena, env_get(c->env, variable), ":");
-    vec_each (entry, &entries)
-        if (fs_same(c->fs, *entry, dir))
-            return true;
-    return false;
-}
-
 static void examine_dir(struct reading *reading, const struct compile_command *command,
-                        const char *typed, bool is_system) {
+                        const struct include *include, const struct rivals *rivals) {
     struct project *project = reading->project;
     const struct collector *c = project->collector;
-    const char *variable = str_ends(command->file, ".c") ? "C_INCLUDE_PATH" : "CPLUS_INCLUDE_PATH";
-    const char *base = command->directory ? command->directory : project->dir;
-    const char *path = *typed == '/' ? typed : path_join(command->arena, base, typed);
+    const char *variable = rivals->language_variable;
     if (!map_mark(&reading->seen,
-                  str_format(command->arena, "%d %s %s", is_system, variable, path)))
+                  str_format(command->arena, "%s %s %s %s", include->option, variable,
+                             include->path, strings_join(command->arena, &rivals->placed, ":"))))
         return;
-    const char *dir = fs_tidy(c->fs, str_copy(c->arena, path));
+    const char *dir = fs_tidy(c->fs, str_copy(c->arena, include->path));
     const struct site site = {reading->path, command->line};
-    if (*typed == '/' && !project_owns(project, dir) && !path_within(dir, base))
+    if (!include->relative && !project_owns(project, dir) &&
+        !path_within(dir, base_of(reading, command)))
         return;
-    bool demoted = !is_system && lists_dir(c, variable, dir);
+    bool plain = str_equal(include->option, "-I"), demoted = plain && lists_dir(c, variable, dir);
     const char *reason =
         demoted ? str_format(c->arena, "its -I is dropped, because %s lists that directory too",
                              variable)
-                : "it is given by -isystem, which CPATH outranks";
-    if (is_system || demoted)
-        compare(project, "CPATH", dir, site, reason);
-    if (demoted)
-        compare(project, variable, dir, site, reason);
+        : str_equal(include->option, "-isystem")
+            ? "it is given by -isystem, which CPATH outranks"
+            : "it is given by -idirafter, which is searched last";
+    if (!plain || demoted)
+        compare(project, "CPATH", dir, site, reason, rivals);
+    if (demoted || str_equal(include->option, "-idirafter"))
+        compare(project, variable, dir, site, reason, rivals);
+}
+
+/* With the words of its response files in their place. */
+static void expand(const struct reading *reading, const struct compile_command *command,
+                   const struct strings *words, size_t *budget, struct strings *all) {
+    struct fs *fs = reading->project->collector->fs;
+    for (size_t at = 0; at < words->count; at++) {
+        const char *file = str_after(words->items[at], "@");
+        file = file ? file : words_option(words, &at, "--options-file");
+        if (!file) {
+            vec_push(command->arena, all, words->items[at]);
+        } else if (*budget) {
+            --*budget;
+            file = *file == '/' ? file : path_join(command->arena, base_of(reading, command), file);
+            struct strings inner =
+                words_of(command->arena, fs_stat(fs, file)->size <= LARGEST_RESPONSE
+                                             ? fs_read_text(fs, command->arena, file)
+                                             : NULL);
+            expand(reading, command, &inner, budget, all);
+        }
+    }
+}
+
+static bool is_in_environment(struct reading *reading, const char *path) {
+    const struct collector *c = reading->project->collector;
+    if (map_mark(&reading->named, path))
+        each_of (variable, "CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH")
+            if (lists_dir(c, variable, path))
+                strings_add_unique(c->arena, &reading->in_environment, str_copy(c->arena, path));
+    return strings_contain(&reading->in_environment, path);
+}
+
+static void examine_includes(struct reading *reading, const struct compile_command *command) {
+    struct strings words = {0};
+    size_t budget = MOST_RESPONSES;
+    expand(reading, command, &command->words, &budget, &words);
+    struct rivals rivals = {.language_variable = str_ends(command->file, ".c")
+                                                     ? "C_INCLUDE_PATH"
+                                                     : "CPLUS_INCLUDE_PATH"};
+    VEC(struct include) includes = {0};
+    for (size_t at = 0; at < words.count; at++) {
+        each_of (option, "-I", "-isystem", "-idirafter") {
+            const char *typed = words_option(&words, &at, option);
+            if (!typed)
+                continue;
+            const char *path =
+                *typed == '/' ? typed : path_join(command->arena, base_of(reading, command), typed);
+            vec_push(command->arena, &includes, (struct include){option, path, *typed != '/'});
+            if (is_in_environment(reading, path))
+                vec_push(command->arena, &rivals.placed, path);
+            break;
+        }
+    }
+    vec_each (include, &includes)
+        examine_dir(reading, command, include, &rivals);
 }
 
 static void visit(const struct compile_command *command, void *context) {
@@ -116,17 +204,12 @@ static void visit(const struct compile_command *command, void *context) {
     if (!env_get_nonempty(c->env, "CPATH") && !env_get_nonempty(c->env, "CPLUS_INCLUDE_PATH") &&
         !env_get_nonempty(c->env, "C_INCLUDE_PATH"))
         return;
-    for (size_t at = 0; at < words->count; at++) {
-        const char *system = words_option(words, &at, "-isystem"),
-                   *plain = system ? NULL : words_option(words, &at, "-I");
-        if (system || plain)
-            examine_dir(reading, command, system ? system : plain, system != NULL);
-    }
+    examine_includes(reading, command);
 }
 
 void project_read_commands(struct project *project, const char *path) {
     const struct collector *c = project->collector;
-    struct reading reading = {project, path, {.arena = c->arena}};
+    struct reading reading = {project, path, .seen.arena = c->arena, .named.arena = c->arena};
     int descriptor = fs_open(c->fs, path);
     if (descriptor < 0) {
         source_read(c->fs, c->arena, path, &project->flaws);
@@ -144,11 +227,13 @@ void project_guess_shadows(struct project *project) {
     if (!env_get_nonempty(c->env, "CPATH") && !env_get_nonempty(c->env, "CPLUS_INCLUDE_PATH"))
         return;
     const struct strings *dirs = project_vendored_dirs(project);
+    const struct rivals rivals = {.language_variable = "CPLUS_INCLUDE_PATH"};
     vec_each (dir, dirs) {
         compare(project, "CPATH", *dir, (struct site){0},
-                "Bazel and CMake often give such a copy by -isystem, which CPATH outranks");
+                "Bazel and CMake often give such a copy by -isystem, which CPATH outranks",
+                &rivals);
         if (lists_dir(c, "CPLUS_INCLUDE_PATH", *dir))
             compare(project, "CPLUS_INCLUDE_PATH", *dir, (struct site){0},
-                    "a -I for it is dropped, because CPLUS_INCLUDE_PATH lists it too");
+                    "a -I for it is dropped, because CPLUS_INCLUDE_PATH lists it too", &rivals);
     }
 }
