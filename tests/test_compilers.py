@@ -315,3 +315,164 @@ def test_a_build_log_is_confirmed_by_the_compilers(tree):
     tree.setenv(CUDAARCHS="120")
     log = tree.text("log", "nvcc fatal   : Unsupported gpu architecture 'compute_120'\n")
     tree.report("explain", "--log", log).only("toolchain/unknown-architecture", "log: line 1")
+
+
+@pytest.mark.parametrize("name", ["nvcc", "nvcc_wrapper", "renamed"])
+def test_a_cxx_that_drives_nvcc_is_not_checked(tree, name):
+    nvcc = toolkits.real_cuda() / "bin/nvcc"
+    tree.setenv(CXX=str(nvcc if name == "nvcc" else script(tree, name, f'exec {nvcc} "$@"')))
+    tree.text("v.cpp", VECTOR)
+    assert not shell(tree, "$CXX -c v.cpp").returncode
+    report = tree.check()
+    assert not report.rules()
+    assert any("calls nvcc" in entry["why"] for entry in report["not_checked"])
+
+
+@pytest.mark.parametrize(
+    "variable, entry, good, bad",
+    [
+        ("CUDAARCHS", "CMAKE_CUDA_ARCHITECTURES", "80", "35"),
+        (
+            "CUDAFLAGS",
+            "CMAKE_CUDA_FLAGS",
+            "-arch=sm_80 -maxrregcount 32",
+            "-gencode arch=compute_35,code=sm_35",
+        ),
+    ],
+)
+def test_the_cache_overrides_what_a_first_configure_reads(tree, variable, entry, good, bad):
+    toolkits.cuda(tree)
+    tree.setenv(**{variable: bad})
+    tree.text("out/CMakeCache.txt", f"{entry}:STRING={good}\n")
+    assert not tree.check("out").rules()
+    tree.setenv(**{variable: good})
+    tree.text("out/CMakeCache.txt", f"{entry}:STRING={bad}\n")
+    tree.check("out").only("toolchain/unknown-architecture", "sm_35", entry)
+
+
+def test_torchs_names_of_generations(tree):
+    toolkits.cuda(tree, "13.0", "75 80 86 90")
+    tree.setenv(TORCH_CUDA_ARCH_LIST="Volta;Ampere")
+    finding = tree.check().only("toolchain/unknown-architecture", "sm_70")
+    assert verified(finding) == ["export TORCH_CUDA_ARCH_LIST=Ampere"]
+
+
+@pytest.mark.parametrize(
+    "variable, value, runs",
+    [
+        ("CUDAARCHS", "90", True),
+        ("CUDAARCHS", "90-real", False),
+        ("CUDAARCHS", "90a", False),
+        ("TORCH_CUDA_ARCH_LIST", "9.0+PTX", True),
+        ("TORCH_CUDA_ARCH_LIST", "9.0", False),
+        ("CUDAFLAGS", "-arch=sm_90", True),
+        ("CUDAFLAGS", "-gencode arch=compute_90,code=[sm_90,compute_90]", True),
+        ("CUDAFLAGS", "-gencode arch=compute_90,code=sm_90", False),
+    ],
+)
+def test_ptx_serves_a_gpu_newer_than_nvcc(tree, variable, value, runs):
+    toolkits.cuda(tree)
+    tree.setenv(**{variable: value})
+    report = tree.check("--require", "cuda", "--gpu-arch", "sm_120")
+    assert report.rules() == ([] if runs else ["toolchain/unknown-architecture"])
+
+
+def test_clang_as_the_cuda_compiler(tree):
+    compiler.need("clang++")
+    tree.setenv(CUDACXX="clang++", CUDA_HOME=str(toolkits.real_cuda()), CUDAARCHS="80")
+    tree.text("a.cu")
+    assert not tree.check().rules()
+    report = tree.check("--require", "cuda")
+    if shell(tree, "clang++ --cuda-path=$CUDA_HOME --cuda-gpu-arch=sm_80 -c a.cu").returncode:
+        report.only("toolchain/requirement-unmet", "cannot read CUDA's headers")
+    else:
+        assert not report.rules()
+    tree.setenv(CUDAFLAGS="-nocudainc")
+    assert not tree.check("--require", "cuda").rules()
+    tree.setenv(CUDAARCHS="80;999")
+    tree.check().only("toolchain/unknown-architecture", "clang++", "sm_999")
+
+
+@pytest.mark.parametrize(
+    "variable, value, arch",
+    [
+        ("CXXFLAGS", "-x hip --offload-arch=gfx9999 -nogpulib -nogpuinc", "gfx9999"),
+        ("CXXFLAGS", "--cuda-gpu-arch=sm_999", "sm_999"),
+        ("AMDGPU_TARGETS", "gfx90A", "gfx90A"),
+    ],
+)
+def test_an_architecture_that_cxx_does_not_know(tree, variable, value, arch):
+    compiler.need("clang++")
+    tree.setenv(CXX="clang++", **{variable: value})
+    tree.check().only("toolchain/unknown-architecture", arch, variable)
+
+
+def test_cxx_as_the_hip_compiler(tree):
+    compiler.need("clang++")
+    tree.setenv(CXX="clang++", CXXFLAGS="--offload-arch=gfx90a -nogpulib -nogpuinc")
+    assert not shell(tree, "$CXX $CXXFLAGS -x hip -fsyntax-only /dev/null").returncode
+    assert not tree.check("--require", "hip").rules()
+
+
+def test_the_device_library_of_one_gpu_is_missing(tree):
+    compiler.need("clang++")
+    toolkits.rocm(tree)
+    switches = "daz_opt", "finite_only", "unsafe_math", "correctly_rounded_sqrt", "wavefrontsize64"
+    names = [f"oclc_{switch}_{state}" for switch in switches for state in ("on", "off")]
+    for name in "ockl", "hip", "opencl", "oclc_isa_version_90a", *names:
+        tree.text(f"rocm/amdgcn/bitcode/{name}.bc")
+    tree.setenv(HIPCXX="clang++", HIPFLAGS="-nogpuinc", AMDGPU_TARGETS="gfx908")
+    tree.check().only("toolchain/part-missing", "device library for gfx908")
+
+
+def test_a_toolkit_without_cicc(tree):
+    toolkits.cuda(tree)
+    for part in "nvcc.profile", "cudafe++", "fatbinary":
+        tree.text(f"cuda/bin/{part}")
+    tree.check("--require", "cuda").only("toolchain/part-missing", "nvvm/bin/cicc")
+    tree.text("cuda/nvvm/bin/cicc")
+    assert not tree.check("--require", "cuda").rules()
+
+
+def test_nvcc_through_a_lone_link(tree):
+    tree.link("bin/nvcc", toolkits.real_cuda() / "bin/nvcc")
+    toolkits.on_path(tree, "bin")
+    tree.text("a.cu")
+    assert shell(tree, "nvcc -c a.cu").returncode
+    tree.check("--require", "cuda").only("toolchain/part-missing", "nvcc.profile")
+    assert not shell(tree, "nvcc -c a.cu", tree.mended_env("check")).returncode
+
+
+@pytest.mark.parametrize(
+    "cxx, variable, value",
+    [
+        ("clang++", "CXXFLAGS", "-O1 -stdlib=libc++"),
+        ("clang++", "CXXFLAGS", "-isystem /usr/include"),
+        ("g++", "CXXFLAGS", "-isystem /usr/include"),
+        ("g++", "CXXFLAGS", "-I/usr/include"),
+        ("g++", "CPATH", "/usr/include"),
+        ("g++", "CPLUS_INCLUDE_PATH", "/usr/include"),
+    ],
+)
+def test_flags_that_break_the_cxx_headers(tree, cxx, variable, value):
+    compiler.need(cxx)
+    tree.text("a.cpp", "#include <cstdlib>\n")
+    tree.setenv(CXX=cxx, **{variable: value})
+    build = "$CXX $CXXFLAGS -fsyntax-only a.cpp"
+    if not shell(tree, build).returncode:
+        assert not tree.check().rules()
+        return
+    tree.check().only("toolchain/cxx-headers-unusable", variable)
+    assert not shell(tree, build, tree.mended_env("check")).returncode
+
+
+@pytest.mark.parametrize("variable, value", [("LD_RUN_PATH", "%old"), ("LDFLAGS", "-O1 -Wl,-rpath,%old")])
+def test_a_run_path_to_an_old_libstdcxx(tree, variable, value):
+    old_libstdcxx(tree, "GLIBCXX_3.4.19")
+    tree.text("v.cpp", VECTOR)
+    tree.setenv(**{variable: value})
+    build = "g++ v.cpp $LDFLAGS && ./a.out"
+    assert "GLIBCXX" in shell(tree, build).stderr
+    finding = tree.check().only("toolchain/libstdcxx-older-at-run")
+    assert variable in verified(finding)[0]
+    assert not shell(tree, build, tree.mended_env("check")).returncode

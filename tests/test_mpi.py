@@ -117,3 +117,38 @@ def test_crays_wrapper_must_link_the_transport_layer(tree):
     tree.check(*REQUIRE).only("toolchain/requirement-unmet", "CRAY_ACCEL_TARGET")
     tree.setenv(CRAY_ACCEL_TARGET="nvidia80")
     assert not tree.check(*REQUIRE).rules()
+
+
+def test_a_wrapper_that_nothing_uses_need_not_offload(tree):
+    compiler.need("clang", "mpicc.openmpi")
+    assert "mpi/wrapper-other-compiler" not in tree.check("--require", "openmp-offload").rules()
+    tree.setenv(MPICC="mpicc.openmpi")
+    assert "mpi/wrapper-other-compiler" in tree.check("--require", "openmp-offload").rules()
+
+
+def test_cc_is_a_wrapper_whose_compiler_is_absent(tree):
+    body = 'CC="x86_64-conda-linux-gnu-cc"\necho "mpicc for MPICH version 5.0.2"\nexec ${MPICH_CC:-$CC} "$@"'
+    tree.setenv(CC=str(script(tree, "mpich/bin/mpicc", body)))
+    finding = tree.check().only("package/wrapper-compiler-missing", "mpicc:2")
+    assert verified(finding) == ["export MPICH_CC=gcc"]
+
+
+@pytest.mark.parametrize(
+    "variable, value, role",
+    [
+        ("CPPFLAGS", "-I%mpich/include", "header"),
+        ("LDFLAGS", "-L%mpich/lib", "library"),
+        ("CPATH", "%mpich/include", None),
+    ],
+)
+def test_flags_that_lead_a_wrapper_to_another_mpi(tree, variable, value, role):
+    compiler.need("mpicc.openmpi")
+    tree.text("mpich/include/mpi.h", '#define MPICH_VERSION "4.2"\n')
+    toolkits.versioned_library(tree, "mpich/lib", "mpi", "12.1")
+    tree.text("m.c", "#include <mpi.h>\nint main(void) { return MPI_Barrier(MPI_COMM_WORLD); }\n")
+    tree.setenv(CC="mpicc.openmpi", **{variable: value})
+    assert bool(shell(tree, "$CC $CPPFLAGS $LDFLAGS m.c").returncode) == bool(role)
+    if role:
+        assert verified(tree.check().only("mpi/header-and-library-differ", variable, f"MPICH's {role}"))
+    else:
+        assert not tree.check().rules()

@@ -81,3 +81,10 @@ def test_gcc_advertises_more_than_is_installed(tree, target):
 def test_nothing_is_said_of_offload_unless_it_is_wanted(tree):
     tree.setenv(CC="gcc", CFLAGS="-fopenmp -foffload=disable")
     assert not tree.check("--gpu-arch", "sm_80").rules()
+
+
+def test_targets_without_fopenmp(tree, clang_libs):
+    tree.setenv(CFLAGS="-fopenmp-targets=x86_64-pc-linux-gnu")
+    assert not builds(tree)
+    tree.check(*REQUIRE).only("toolchain/part-missing", "-fopenmp")
+    tree.check().only("toolchain/toolkit-incomplete", "-fopenmp")

@@ -106,17 +106,26 @@ static void examine_entry(const struct cache *cache, const struct setting *entry
 }
 
 static void take_architectures(const struct cache *cache, const struct settings *entries) {
+    /* Each entry, and the variable that gives it its first value and is not read again. */
+    static const char *const sources[][2] = {{"CMAKE_CUDA_ARCHITECTURES", "CUDAARCHS"},
+                                             {"CMAKE_CUDA_FLAGS", "CUDAFLAGS"},
+                                             {"CMAKE_HIP_ARCHITECTURES"},
+                                             {"CMAKE_HIP_FLAGS", "HIPFLAGS"},
+                                             {"AMDGPU_TARGETS", "AMDGPU_TARGETS"},
+                                             {"GPU_TARGETS", "GPU_TARGETS"}};
     const struct collector *c = cache->collector;
     struct toolchain *toolchain = cache->project->toolchain;
     const char *nvcc = settings_value(entries, "CMAKE_CUDA_COMPILER");
     bool same_nvcc =
         !nvcc || (toolchain->nvcc && fs_same(c->fs, nvcc, toolchain->nvcc->fact->path));
-    each_of (name, "CMAKE_HIP_ARCHITECTURES", "AMDGPU_TARGETS", "GPU_TARGETS",
-             same_nvcc ? "CMAKE_CUDA_ARCHITECTURES" : NULL) {
+    for (size_t i = 0; i < COUNT_OF(sources); i++) {
+        const char *name = sources[i][0];
         const struct setting *entry = settings_find(entries, name);
-        if (entry)
+        if (entry && sources[i][1])
+            strings_add_unique(c->arena, &toolchain->overridden, sources[i][1]);
+        if (entry && (same_nvcc || !str_contains(name, "CUDA")))
             architectures_add(
-                c->arena, &toolchain->from_build_files, entry->value, true,
+                c->arena, &toolchain->from_build_files, entry->value, !str_ends(name, "_FLAGS"),
                 (struct wanted_arch){.source = str_format(c->arena, "%s in %s:%jd", name,
                                                           cache->path, (intmax_t)entry->line),
                                      .demanded = true});

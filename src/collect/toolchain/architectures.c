@@ -3,6 +3,7 @@
 #include "collect/toolchain/parts.h"
 
 static const char DIGITS[] = "0123456789";
+static const char ALPHANUMERIC[] = "0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ";
 
 static const char *canonical(struct arena *arena, const char *word, bool bare_numbers) {
     const char *gfx = str_after(word, "gfx"), *number = str_after(word, "sm_");
@@ -10,7 +11,7 @@ static const char *canonical(struct arena *arena, const char *word, bool bare_nu
         return strspn(gfx, DIGITS)
                    ? str_slice(arena, word,
                                str_ends(word, "-generic") ? strlen(word)
-                                                          : 3 + strspn(gfx, "0123456789abcdef"))
+                                                          : 3 + strspn(gfx, ALPHANUMERIC))
                    : NULL;
     number = number ? number : str_after(word, "compute_");
     number = number ? number : bare_numbers ? str_without(arena, word, ".") : "";
@@ -18,17 +19,79 @@ static const char *canonical(struct arena *arena, const char *word, bool bare_nu
     return length >= 2 ? str_format(arena, "sm_%.*s", length, number) : NULL;
 }
 
+/* PyTorch also takes the names of generations. Later releases add to Blackwell. */
+static struct strings list_words(struct arena *arena, const char *text, bool bare_numbers) {
+    static const char *const names[][2] = {
+        {"Kepler", "3.5+PTX"},         {"Kepler+Tesla", "3.7"},   {"Maxwell", "5.0 5.2+PTX"},
+        {"Maxwell+Tegra", "5.3"},      {"Pascal", "6.0 6.1+PTX"}, {"Volta", "7.0+PTX"},
+        {"Volta+Tegra", "7.2"},        {"Turing", "7.5+PTX"},     {"Ampere", "8.0 8.6+PTX"},
+        {"Ampere+Tegra", "8.7"},       {"Ada", "8.9+PTX"},        {"Hopper", "9.0+PTX"},
+        {"Blackwell", "10.0 12.0+PTX"}};
+    struct strings words = str_words(arena, text, " \t\r\n;,=[]\"'\\");
+    for (size_t i = 0; bare_numbers && i < COUNT_OF(names); i++)
+        vec_each (word, &words)
+            *word = str_equal(*word, names[i][0]) ? names[i][1] : *word;
+    return str_words(arena, strings_join(arena, &words, " "), " ");
+}
+
+/* As in 9.0+PTX, CMake's 90, -arch=sm_90 and code=compute_90, but not 90a or 90-real. */
+static bool is_portable(const char *word, const char *before) {
+    if (str_glob(word, "*[0-9][af]*") || str_ends(word, "-real"))
+        return false;
+    if (str_starts(word, "sm_"))
+        return str_equal(before, "-arch") || str_equal(before, "--gpu-architecture");
+    if (str_starts(word, "compute_"))
+        return !str_equal(before, "arch");
+    return !strchr(word, '.') || str_ends(word, "+PTX");
+}
+
 void architectures_add(struct arena *arena, struct wanted_archs *list, const char *text,
                        bool bare_numbers, struct wanted_arch origin) {
-    struct strings words = str_words(arena, text, " \t\r\n;,=[]\"'\\");
+    struct strings words = list_words(arena, text, bare_numbers);
     vec_each (word, &words) {
         origin.arch = canonical(arena, *word, bare_numbers);
-        vec_each (known, list)
-            if (str_equal(known->arch, origin.arch) && str_equal(known->source, origin.source))
+        origin.portable = is_portable(*word, word > words.items ? word[-1] : NULL);
+        vec_each (known, list) {
+            if (str_equal(known->arch, origin.arch) && str_equal(known->source, origin.source)) {
+                known->portable |= origin.portable;
                 origin.arch = NULL;
+            }
+        }
         if (origin.arch)
             vec_push(arena, list, origin);
     }
+}
+
+struct wanted_archs architectures_in_flags(const struct toolchain *toolchain,
+                                           const struct compiler *compiler, const char *prefix) {
+    const struct collector *c = toolchain->collector;
+    struct wanted_archs wanted = {0};
+    if (!compiler_named(compiler, STRINGS("*clang*", "hipcc")))
+        return wanted;
+    struct strings flags = compiler_flags(toolchain, compiler);
+    /* With -fopenmp they are OpenMP's targets. */
+    if (strings_contain(&flags, "-fopenmp"))
+        return wanted;
+    vec_each (flag, &flags) {
+        if (!strings_match(STRINGS("--offload-arch=*", "--cuda-gpu-arch=*"), *flag) ||
+            !str_starts(strchr(*flag, '=') + 1, prefix))
+            continue;
+        const char *source = compiler->fact->variable;
+        vec_each (variable, &compiler->flag_variables)
+            source = str_contains(env_get(c->env, *variable), *flag) ? *variable : source;
+        architectures_add(c->arena, &wanted, *flag, false,
+                          (struct wanted_arch){.source = source, .demanded = true});
+    }
+    return wanted;
+}
+
+bool architectures_serve(const struct wanted_archs *wanted, const struct wanted_arch *gpu) {
+    vec_each (built, wanted)
+        if (!gpu->demanded && built->demanded && built->portable &&
+            strtol(built->arch + strlen("sm_"), NULL, 10) <
+                strtol(gpu->arch + strlen("sm_"), NULL, 10))
+            return true;
+    return false;
 }
 
 struct wanted_archs architectures_wanted(const struct toolchain *toolchain, const char *prefix,
@@ -38,7 +101,8 @@ struct wanted_archs architectures_wanted(const struct toolchain *toolchain, cons
     table_each (row, c->tables, "env_variables") {
         const char *name = record_text(*row, "name");
         bool is_list = str_equal(record_text(*row, "role"), "architectures");
-        if (str_equal(record_text(*row, "reader"), reader))
+        if (str_equal(record_text(*row, "reader"), reader) &&
+            !strings_contain(&toolchain->overridden, name))
             architectures_add(c->arena, &all, env_get(c->env, name), is_list,
                               (struct wanted_arch){.source = name,
                                                    .variable = is_list ? name : NULL,
@@ -62,8 +126,12 @@ static const char *known_ones(const struct collector *c, const char *list,
                               const struct strings *known) {
     struct strings words = str_words(c->arena, list, " ;,"), kept = {0};
     vec_each (word, &words) {
-        const char *arch = canonical(c->arena, *word, true);
-        if (!arch || strings_contain(known, arch))
+        struct wanted_archs named = {0};
+        architectures_add(c->arena, &named, *word, true, (struct wanted_arch){0});
+        bool all_known = true;
+        vec_each (each, &named)
+            all_known &= strings_contain(known, each->arch);
+        if (all_known)
             vec_push(c->arena, &kept, *word);
     }
     return kept.count ? strings_join(c->arena, &kept, ";") : NULL;

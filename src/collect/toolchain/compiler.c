@@ -1,6 +1,7 @@
 /* Finds one compiler, asks it about itself, and reads the answer. */
 #include "base/version.h"
 #include "collect/macros.h"
+#include "collect/packages/wrapper.h"
 #include "collect/toolchain/parts.h"
 
 const char *run_output(const struct run *run) {
@@ -106,6 +107,16 @@ struct strings compiler_with_flags(const struct toolchain *toolchain,
     return kept;
 }
 
+bool compiler_named(const struct compiler *compiler, const struct strings *patterns) {
+    for (size_t i = 0;
+         compiler && i < compiler->command.count && *compiler->command.items[i] != '-'; i++)
+        if (strings_match(patterns, path_base(compiler->command.items[i])))
+            return true;
+    return false;
+}
+
+static const char DRIVES_NVCC[] = "it is or calls nvcc, which does not take GCC's questions";
+
 void compiler_describe(struct toolchain *toolchain, struct compiler *compiler, const char *language,
                        const char *flags_variable) {
     const struct collector *c = toolchain->collector;
@@ -114,6 +125,13 @@ void compiler_describe(struct toolchain *toolchain, struct compiler *compiler, c
     compiler->language = language;
     if (flags_variable)
         strings_extend(c->arena, &compiler->flag_variables, STRINGS("CPPFLAGS", flags_variable));
+    if (compiler_named(compiler, STRINGS("nvcc", "nvcc_wrapper", "kokkos_launch_compiler"))) {
+        facts_not_checked(c->facts,
+                          str_format(c->arena, "%s as the %s compiler", compiler->fact->command,
+                                     compiler->fact->role),
+                          DRIVES_NVCC);
+        return;
+    }
     struct strings command = compiler_with_flags(toolchain, compiler);
     compiler->description =
         compiler_ask(toolchain, &command, STRINGS("-E", "-dM", "-v", "-x", language, "/dev/null"));
@@ -200,12 +218,22 @@ static void record_failure(const struct toolchain *toolchain, struct compiler *c
             if (str_contains(fact->complaint, str_format(c->arena, " %s:", *entry)))
                 fact->flags_variable = variable;
     }
-    if (!fact->flags_variable)
+    struct wrapper wrapper = wrapper_read(c, fact->path);
+    if (!fact->flags_variable && !wrapper_lacks_compiler(c, &wrapper, NULL))
         toolchain_try_loading(toolchain, fact->path);
 }
 
 static bool failed(const struct run *run) {
     return run && run->child.end != CHILD_TIMED_OUT && (!run_ended(run) || run->child.status);
+}
+
+/* Under another name: an MPI wrapper around nvcc_wrapper, or hipcc for NVIDIA's GPUs. */
+static bool turns_out_nvcc(const struct collector *c, const struct compiler *compiler) {
+    struct wrapper wrapper = wrapper_read(c, compiler->fact->path);
+    const char *calls = wrapper_compiler(c, &wrapper);
+    return compiler->language &&
+           (str_contains(run_output(compiler->description), "nvcc fatal") ||
+            (calls && str_starts(path_base(calls), "nvcc") && compiler_present(c, calls, NULL)));
 }
 
 void compiler_listen(const struct toolchain *toolchain, struct compiler *compiler) {
@@ -219,6 +247,8 @@ void compiler_listen(const struct toolchain *toolchain, struct compiler *compile
     if (run->child.end == CHILD_TIMED_OUT) {
         fact->state = run->seconds < c->runner->timeout ? "unknown" : "hangs";
         unknown = "it did not answer in time";
+    } else if (failed(run) && turns_out_nvcc(c, compiler)) {
+        facts_not_checked(c->facts, fact->path, DRIVES_NVCC);
     } else if (failed(run)) {
         record_failure(toolchain, compiler, run);
     } else if (!fact->family) {

@@ -48,6 +48,10 @@ static void find_hosts(struct toolchain *toolchain) {
         add_host(toolchain, NULL, "gcc");
 }
 
+static bool is_clang(const struct compiler *compiler) {
+    return compiler_named(compiler, STRINGS("*clang*"));
+}
+
 void cuda_find(struct toolchain *toolchain) {
     const struct collector *c = toolchain->collector;
     /* A toolkit that merely lies in its default place is no sign that anything is built with it. */
@@ -57,7 +61,8 @@ void cuda_find(struct toolchain *toolchain) {
     toolchain->nvcc =
         compiler_find(toolchain, "CUDA", "CUDACXX",
                       STRINGS("nvcc", root ? path_join(c->arena, root, "bin/nvcc") : NULL));
-    if (!toolchain->nvcc)
+    cuda_clang_find(toolchain);
+    if (!toolchain->nvcc || is_clang(toolchain->nvcc))
         return;
     const struct strings *program = STRINGS(toolchain->nvcc->fact->path);
     toolchain->nvcc->description = compiler_ask(toolchain, program, STRINGS("--version"));
@@ -102,7 +107,8 @@ static void examine_architectures(const struct toolchain *toolchain, const char 
         facts_not_checked(c->facts, "the architectures that nvcc knows",
                           "it lists none, and its version is in no table");
     vec_each (each, &wanted)
-        if (known.count && !strings_contain(&known, each->arch))
+        if (known.count && !strings_contain(&known, each->arch) &&
+            !architectures_serve(&wanted, each))
             architectures_refuse(
                 toolchain, each,
                 (struct fact_unknown_architecture){.feature = "cuda",
@@ -111,16 +117,46 @@ static void examine_architectures(const struct toolchain *toolchain, const char 
                                                    .known = known});
 }
 
+static struct fact_missing_part *lack(const struct toolchain *toolchain, const char *part,
+                                      const char *looked) {
+    const struct collector *c = toolchain->collector;
+    toolchain_lacks(toolchain, "cuda", str_format(c->arena, "%s is missing", part));
+    return FACT_ADD(c->facts, missing_part, .feature = "cuda", .part = part,
+                    .user = toolchain->nvcc->fact->path, .looked = looked,
+                    .demanded = toolchain_requires(toolchain, "cuda"));
+}
+
 static void require_part(const struct toolchain *toolchain, const char *root, const char *part,
                          const struct strings *places) {
     const struct collector *c = toolchain->collector;
-    if (fs_first(c->fs, root, places))
+    if (!fs_first(c->fs, root, places))
+        lack(toolchain, part, path_join(c->arena, root, places->items[0]));
+}
+
+/* nvcc finds its toolkit by the nvcc.profile beside the name that it is called by. */
+static void require_profile(const struct toolchain *toolchain, const char *profile) {
+    const struct collector *c = toolchain->collector;
+    const struct fact_compiler *nvcc = toolchain->nvcc->fact;
+    const char *beside = path_join(c->arena, path_dir(c->arena, nvcc->path), "nvcc.profile"),
+               *bin = path_dir(c->arena, profile), *path = env_get_nonempty(c->env, "PATH");
+    if (fs_exists(c->fs, beside))
         return;
-    FACT_ADD(c->facts, missing_part, .feature = "cuda", .part = part,
-             .user = toolchain->nvcc->fact->path,
-             .looked = path_join(c->arena, root, places->items[0]),
-             .demanded = toolchain_requires(toolchain, "cuda"));
-    toolchain_lacks(toolchain, "cuda", str_format(c->arena, "%s is missing", part));
+    struct fact_missing_part *fact = lack(toolchain, "nvcc-profile", beside);
+    fact->elsewhere = profile;
+    fact->variable = nvcc->variable ? nvcc->variable : "PATH";
+    fact->value = nvcc->variable ? fs_real(c->fs, nvcc->path)
+                  : path         ? str_format(c->arena, "%s:%s", bin, path)
+                                 : bin;
+}
+
+/* The programs that nvcc runs for every .cu file, apart from ptxas. */
+static void require_stages(const struct toolchain *toolchain, const char *root) {
+    const struct collector *c = toolchain->collector;
+    each_of (stage, "nvvm/bin/cicc", "bin/cudafe++", "bin/fatbinary")
+        if (!fs_which(c->fs, env_get(c->env, "PATH"), path_base(stage)))
+            require_part(toolchain, root, "nvcc-stage",
+                         STRINGS(stage, path_join(c->arena, "targets/*", stage),
+                                 path_join(c->arena, "bin", path_base(stage))));
 }
 
 static void examine_toolkit(const struct toolchain *toolchain, const char *root) {
@@ -133,6 +169,11 @@ static void examine_toolkit(const struct toolchain *toolchain, const char *root)
             str_format(c->arena, "the parts of the toolkit of %s", toolchain->nvcc->fact->path),
             "it is not laid out as NVIDIA's is");
         return;
+    }
+    const char *profile = fs_first(c->fs, root, STRINGS("bin/nvcc.profile"));
+    if (profile) {
+        require_profile(toolchain, profile);
+        require_stages(toolchain, root);
     }
     require_part(toolchain, root, "libdevice",
                  STRINGS("nvvm/libdevice/libdevice.10.bc", "nvvm/libdevice/libdevice*.bc",
@@ -155,11 +196,13 @@ void cuda_examine(struct toolchain *toolchain) {
             add_choice(c, variable->variable, variable->value,
                        toolkit_version(c, "cuda", variable->value));
     add_torch_choice(c);
+    cuda_clang_examine(toolchain);
+    if (is_clang(nvcc) || (!nvcc && toolchain->cuda_clangs.count))
+        return;
     if (!compiler_answered(nvcc))
         toolchain_lacks(toolchain, "cuda",
                         nvcc ? "nvcc gave no answer"
                              : "no nvcc is in CUDACXX, on PATH or in the toolkit in use");
-    /* CMake also takes clang for a CUDA compiler. */
     if (!nvcc || !str_contains(path_base(nvcc->fact->path), "nvcc"))
         return;
     const char *root = compiler_root(toolchain, nvcc);

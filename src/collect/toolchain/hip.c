@@ -1,6 +1,47 @@
 /* ROCm's compiler, its device libraries, and scripts that expect an older layout. */
 #include "collect/toolchain/parts.h"
 
+static const struct run *ask_plan(const struct toolchain *toolchain, const struct compiler *hip,
+                                  const char *arch) {
+    const struct collector *c = toolchain->collector;
+    const char *root = toolchain_root(toolchain, "rocm");
+    struct strings command = compiler_with_flags(toolchain, hip),
+                   flags = words_of(c->arena,
+                                    hip == toolchain->cxx ? NULL : env_get(c->env, "HIPFLAGS"));
+    /* The question is about one architecture, whichever the flags name. */
+    vec_each (flag, &flags)
+        if (!str_starts(*flag, "--offload-arch="))
+            vec_push(c->arena, &command, *flag);
+    if (root && !str_ends(hip->fact->path, "hipcc") &&
+        !words_values(c->arena, &command, "--rocm-path").count)
+        vec_push(c->arena, &command, str_format(c->arena, "--rocm-path=%s", root));
+    return compiler_ask(toolchain, &command,
+                        STRINGS("-###", "-x", "hip",
+                                str_format(c->arena, "--offload-arch=%s", arch), "-c",
+                                "/dev/null"));
+}
+
+/* clang stops at the first architecture that it does not know, so each is a question. */
+static struct wanted_archs questions(const struct toolchain *toolchain,
+                                     const struct compiler *hip) {
+    struct wanted_archs wanted = {0};
+    if (hip == toolchain->cxx)
+        wanted = architectures_in_flags(toolchain, hip, "gfx");
+    if (hip == toolchain->hip && !wanted.count)
+        wanted = architectures_wanted(toolchain, "gfx", "hipcc");
+    if (hip == toolchain->hip && !wanted.count)
+        vec_push(toolchain->collector->arena, &wanted, (struct wanted_arch){.arch = "gfx906"});
+    vec_each (each, &wanted)
+        ask_plan(toolchain, hip, each->arch);
+    return wanted;
+}
+
+static bool cxx_builds_hip(const struct toolchain *toolchain) {
+    return compiler_named(toolchain->cxx, STRINGS("*clang*", "hipcc")) &&
+           (toolchain_requires(toolchain, "hip") ||
+            architectures_wanted(toolchain, "gfx", "hipcc").count);
+}
+
 /* hipcc only adds flags, and starts other programs to find the GPUs, so its clang is asked. */
 void hip_find(struct toolchain *toolchain) {
     const struct collector *c = toolchain->collector;
@@ -10,6 +51,10 @@ void hip_find(struct toolchain *toolchain) {
                                        STRINGS("llvm/bin/clang++", "lib/llvm/bin/clang++"));
     toolchain->hip = compiler_find(toolchain, "HIP", "HIPCXX", STRINGS(clang, "hipcc"));
     compiler_describe(toolchain, toolchain->hip, "c++", NULL);
+    if (!toolchain->hip && !env_get_nonempty(c->env, "HIPCXX") && cxx_builds_hip(toolchain))
+        toolchain->hip = toolchain->cxx;
+    if (toolchain->cxx)
+        questions(toolchain, toolchain->cxx);
 }
 
 static void lack_device_libraries(const struct toolchain *toolchain, const char *root,
@@ -50,51 +95,45 @@ static void look_for_device_libraries(const struct toolchain *toolchain, const c
                               toolchain->hip ? toolchain->hip->fact->path : "ROCm's clang", NULL);
 }
 
-static void read_plan(const struct toolchain *toolchain, const char *root, const struct run *run,
-                      const struct wanted_arch *wanted) {
+static void read_plan(const struct toolchain *toolchain, const char *root,
+                      const struct compiler *compiler, const struct wanted_arch *wanted) {
     const struct collector *c = toolchain->collector;
-    const struct fact_compiler *hip = toolchain->hip->fact;
+    const struct fact_compiler *hip = compiler->fact;
+    const struct run *run = ask_plan(toolchain, compiler, wanted->arch);
     struct strings errors = output_errors(c->arena, run_output(run));
+    const char *error = errors.count ? errors.items[0] : NULL;
     if (!run_ended(run))
         toolchain_lacks(toolchain, "hip", "its compiler gave no answer");
-    vec_each (error, &errors) {
-        if (wanted && str_contains(*error, wanted->arch))
-            architectures_refuse(toolchain, wanted,
-                                 (struct fact_unknown_architecture){.feature = "hip",
-                                                                    .compiler = hip->path,
-                                                                    .version = hip->version});
-        else if (str_contains(*error, "device library"))
-            lack_device_libraries(toolchain, root, hip->path, *error);
-        else
-            toolchain_lacks(toolchain, "hip", *error);
+    /* An architecture without a source was chosen here, only to have something to ask. */
+    if (!error || (!wanted->source && str_contains(error, wanted->arch)))
         return;
+    if (str_contains(error, "device library for gfx")) {
+        FACT_ADD(c->facts, missing_part, .feature = "hip", .part = "rocm-isa-library",
+                 .user = hip->path, .complaint = error,
+                 .demanded = wanted->demanded || toolchain_requires(toolchain, "hip"));
+        toolchain_lacks(toolchain, "hip",
+                        str_format(c->arena, "no device library is for %s", wanted->arch));
+    } else if (str_contains(error, "device library")) {
+        lack_device_libraries(toolchain, root, hip->path, error);
+    } else if (str_contains(error, wanted->arch)) {
+        architectures_refuse(toolchain, wanted,
+                             (struct fact_unknown_architecture){
+                                 .feature = "hip", .compiler = hip->path, .version = hip->version});
+    } else {
+        toolchain_lacks(toolchain, "hip", error);
     }
 }
 
-static const struct run *ask_plan(const struct toolchain *toolchain, const char *root,
-                                  const char *arch) {
-    const struct collector *c = toolchain->collector;
-    struct strings more = words_of(c->arena, env_get(c->env, "HIPFLAGS"));
-    strings_extend(c->arena, &more,
-                   STRINGS("-###", "-x", "hip", str_format(c->arena, "--offload-arch=%s", arch),
-                           "-c", "/dev/null"));
-    if (root && !str_ends(toolchain->hip->fact->path, "hipcc"))
-        vec_push(c->arena, &more, str_format(c->arena, "--rocm-path=%s", root));
-    return compiler_ask(toolchain, &toolchain->hip->command, &more);
-}
-
-static void ask_compiler(const struct toolchain *toolchain, const char *root) {
-    struct wanted_archs wanted = architectures_wanted(toolchain, "gfx", "hipcc");
-    VEC(const struct run *) runs = {0};
-    /* clang stops at the first architecture that it does not know, so each is a question. */
-    vec_each (each, &wanted)
-        vec_push(toolchain->collector->arena, &runs, ask_plan(toolchain, root, each->arch));
-    const struct run *any = wanted.count ? NULL : ask_plan(toolchain, root, "gfx906");
+/* Returns whether it is a clang that answered. */
+static bool ask_compiler(const struct toolchain *toolchain, const char *root,
+                         const struct compiler *hip) {
+    if (!compiler_answered(hip) || !compiler_is(hip, "clang"))
+        return false;
+    struct wanted_archs wanted = questions(toolchain, hip);
     runner_wait(toolchain->collector);
-    for (size_t i = 0; i < runs.count; i++)
-        read_plan(toolchain, root, runs.items[i], &wanted.items[i]);
-    if (any)
-        read_plan(toolchain, root, any, NULL);
+    vec_each (each, &wanted)
+        read_plan(toolchain, root, hip, each);
+    return true;
 }
 
 static void examine_layout(const struct toolchain *toolchain, const char *root) {
@@ -121,9 +160,9 @@ void hip_examine(struct toolchain *toolchain) {
     const struct collector *c = toolchain->collector;
     const char *root = toolchain_root(toolchain, "rocm");
     examine_layout(toolchain, root);
-    if (compiler_answered(toolchain->hip) && compiler_is(toolchain->hip, "clang")) {
-        ask_compiler(toolchain, root);
-    } else {
+    if (toolchain->cxx != toolchain->hip)
+        ask_compiler(toolchain, root, toolchain->cxx);
+    if (!ask_compiler(toolchain, root, toolchain->hip)) {
         look_for_device_libraries(toolchain, root);
         toolchain_lacks(toolchain, "hip",
                         toolchain->hip ? "its compiler gave no answer"

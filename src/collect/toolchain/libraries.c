@@ -157,7 +157,7 @@ void libraries_examine(const struct toolchain *toolchain) {
     vec_each (each, &toolchain->all) {
         const struct compiler *compiler = *each;
         if (!compiler_answered(compiler) || !str_equal(compiler->language, "c++") ||
-            !compiler->include_dirs.count)
+            !compiler->include_dirs.count || cxx_library_examine(toolchain, compiler))
             continue;
         const char *vector = find_header(toolchain, compiler, "vector");
         if (!vector)
@@ -175,7 +175,7 @@ const char *toolchain_cxx_library_by_variable(const struct toolchain *toolchain)
     struct route route = {0};
     const char *library =
         vector ? find_run_library(toolchain, cxx, "libstdc++.so.6", &route) : NULL;
-    if (!route.variable)
+    if (!str_equal(route.variable, "LD_LIBRARY_PATH"))
         return NULL;
     struct collector bare = *toolchain->collector;
     bare.env = env_with(bare.arena, bare.env, "LD_LIBRARY_PATH", NULL);

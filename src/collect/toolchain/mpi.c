@@ -84,6 +84,16 @@ static void compare(const struct collector *c, const struct fact_mpi *wrapper,
                      : NULL);
 }
 
+/* A distribution's wrapper is on everybody's PATH, and so is the clang that --require falls back
+ * on. */
+static bool offloads_with_mpi(const struct toolchain *toolchain, const struct wrapper *wrapper,
+                              const struct compiler *offloader) {
+    const struct env *env = toolchain->collector->env;
+    return toolchain_requires(toolchain, FEATURE) || env_get_nonempty(env, "MPICC") ||
+           env_get_nonempty(env, "MPICXX") ||
+           (!str_equal(wrapper->root, "/usr") && !str_equal(offloader->fact->role, "offload"));
+}
+
 static void compare_with_offloader(const struct toolchain *toolchain, const struct wrapper *wrapper,
                                    const char *calls) {
     const struct collector *c = toolchain->collector;
@@ -94,6 +104,7 @@ static void compare_with_offloader(const struct toolchain *toolchain, const stru
         const struct compiler *offloader = *each;
         if (!path || !compiler_answered(offloader) || fs_same(c->fs, offloader->fact->path, path) ||
             fs_same(c->fs, offloader->fact->path, wrapper->path) ||
+            !offloads_with_mpi(toolchain, wrapper, offloader) ||
             !str_equal(wrapper->language, str_equal(offloader->language, "c") ? "CC" : "CXX"))
             continue;
         FACT_ADD(c->facts, mpi_other_compiler, .wrapper = wrapper->path, .calls = calls,
@@ -157,6 +168,8 @@ static void examine_library(const struct toolchain *toolchain, const struct fact
             ",")};
     struct route route;
     const char *loaded = find_run_library(toolchain, &linker, file->soname, &route);
+    if (!str_equal(route.variable, "LD_LIBRARY_PATH"))
+        route = (struct route){0};
     bool hidden = loaded && route.entry && !fs_same(c->fs, loaded, mpi->library);
     FACT_ADD(c->facts, mpi, .role = "library", .path = loaded ? loaded : mpi->library,
              .family = hidden ? NULL : mpi->family, .version = hidden ? NULL : mpi->version,
@@ -192,6 +205,8 @@ void mpi_examine(struct toolchain *toolchain) {
                *cray = env_get_nonempty(c->env, "CRAY_MPICH_DIR");
     facts_cover(c->facts, SOURCE_mpi);
     facts_cover(c->facts, SOURCE_packages);
+    mpi_examine_flags(toolchain, toolchain->cc);
+    mpi_examine_flags(toolchain, toolchain->cxx);
     if (cray && toolchain->cc &&
         (!path || path_within(path, cray) || !wrapper_read(c, path).family)) {
         const struct fact_mpi *cc = FACT_ADD(

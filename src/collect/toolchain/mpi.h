@@ -11,3 +11,5 @@ struct mpi_installation {
 
 /* Whether it, and the UCX under it, take pointers to GPU memory. */
 void mpi_examine_gpu_support(const struct toolchain *toolchain, const struct mpi_installation *mpi);
+/* Whether a wrapper that serves as CC or CXX is led to another MPI's header or library. */
+void mpi_examine_flags(const struct toolchain *toolchain, const struct compiler *compiler);

@@ -270,6 +270,20 @@ static void follow_clang_for_any(struct chain *chain) {
     follow_clang(chain, &wanted);
 }
 
+/* The questions above add -fopenmp, and so may a makefile: hence no error unless it is required. */
+static void require_openmp_flag(const struct chain *chain) {
+    const struct collector *c = chain->collector;
+    bool targets = false, openmp = false;
+    vec_each (flag, &chain->flags) {
+        targets |= str_starts(*flag, "-fopenmp-targets=");
+        openmp |= str_equal(*flag, "-fopenmp") || str_starts(*flag, "-fopenmp=");
+    }
+    if (targets && !openmp)
+        lack(chain, "openmp-flag",
+             strings_join(c->arena, &chain->compiler->flag_variables, " and "), NULL)
+            ->demanded = toolchain_requires(chain->toolchain, FEATURE);
+}
+
 static void follow_gcc(const struct chain *chain, const char *target) {
     const struct collector *c = chain->collector;
     const char *output = run_output(chain->compiler->description);
@@ -338,6 +352,7 @@ void offload_examine(struct toolchain *toolchain) {
         } else if (compiler_is(*compiler, "icx")) {
             examine_icx(&chain);
         } else if (compiler_is(*compiler, "clang")) {
+            require_openmp_flag(&chain);
             vec_each (each, &wanted)
                 follow_clang(&chain, each);
             if (!wanted.count)

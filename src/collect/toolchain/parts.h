@@ -24,6 +24,8 @@ void compiler_listen(const struct toolchain *toolchain, struct compiler *compile
 /* The directory above its real bin/. */
 const char *compiler_root(const struct toolchain *toolchain, const struct compiler *compiler);
 bool compiler_is(const struct compiler *compiler, const char *family);
+/* Whether a program in its command has such a name, which is known before it answers. */
+bool compiler_named(const struct compiler *compiler, const struct strings *patterns);
 
 /* What a run printed; empty for none. */
 const char *run_output(const struct run *run);
@@ -56,6 +58,11 @@ const char *find_header(const struct toolchain *toolchain, const struct compiler
  * build files and the GPUs. */
 struct wanted_archs architectures_wanted(const struct toolchain *toolchain, const char *prefix,
                                          const char *reader);
+/* Those that a compiler's own flags name for CUDA or HIP. */
+struct wanted_archs architectures_in_flags(const struct toolchain *toolchain,
+                                           const struct compiler *compiler, const char *prefix);
+/* Whether `gpu` is a GPU's own, and can run the PTX of one that the build names. */
+bool architectures_serve(const struct wanted_archs *wanted, const struct wanted_arch *gpu);
 void architectures_refuse(const struct toolchain *toolchain, const struct wanted_arch *wanted,
                           struct fact_unknown_architecture fact);
 /* Those that a CUDA release compiles for, by the tables. */
@@ -74,6 +81,8 @@ const char *toolchain_root(const struct toolchain *toolchain, const char *id);
 void cuda_find(struct toolchain *toolchain);
 void cuda_examine(struct toolchain *toolchain);
 void cuda_examine_hosts(const struct toolchain *toolchain, const char *root, const char *version);
+void cuda_clang_find(struct toolchain *toolchain);
+void cuda_clang_examine(const struct toolchain *toolchain);
 void xla_examine(const struct toolchain *toolchain);
 void hip_find(struct toolchain *toolchain);
 void hip_examine(struct toolchain *toolchain);
@@ -82,6 +91,8 @@ void sycl_examine(struct toolchain *toolchain);
 void offload_find(struct toolchain *toolchain);
 void offload_examine(struct toolchain *toolchain);
 void libraries_examine(const struct toolchain *toolchain);
+/* Returns whether the environment makes its standard C++ library unusable. */
+bool cxx_library_examine(const struct toolchain *toolchain, const struct compiler *compiler);
 void headers_examine(const struct toolchain *toolchain);
 void mpi_find(struct toolchain *toolchain);
 void mpi_examine(struct toolchain *toolchain);

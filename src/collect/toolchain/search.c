@@ -86,6 +86,46 @@ const char *find_link_library(const struct toolchain *toolchain, const struct co
     return NULL;
 }
 
+/* A flag that holds more than this one run path is named, but not repaired. */
+static struct route in_rpath_flags(const struct collector *c, const char *variable,
+                                   const char *dir) {
+    struct strings words = words_of(c->arena, env_get(c->env, variable)), kept = {0};
+    if (!str_contains(env_get(c->env, variable), "-rpath"))
+        return (struct route){0};
+    bool named = false;
+    vec_each (word, &words) {
+        struct strings parts = str_words(c->arena, *word, ",=:");
+        bool names = strings_contain(&parts, dir) && !str_contains(*word, "-rpath-link");
+        named |= names;
+        if (!names || parts.count != 3 || !str_ends(parts.items[1], "-rpath"))
+            vec_push(c->arena, &kept, *word);
+    }
+    if (!named)
+        return (struct route){0};
+    return (struct route){str_format(c->arena, "-rpath in %s", variable), variable, NULL,
+                          kept.count < words.count ? words_join(c->arena, &kept) : NULL};
+}
+
+static struct route route_of_run_path(const struct collector *c, const char *dir) {
+    struct route route = {0};
+    each_of (variable, "LDFLAGS", "CXXFLAGS", "CFLAGS")
+        route = route.text ? route : in_rpath_flags(c, variable, dir);
+    route = route.text ? route : in_search_path(c, "LD_RUN_PATH", dir);
+    return route.text ? route : (struct route){.text = "the run path that the compiler adds"};
+}
+
+/* GNU's linkers take LD_RUN_PATH when they are given no -rpath; lld and mold never do. */
+static struct strings run_path(const struct collector *c, const struct strings *link_words) {
+    struct strings lists = words_values(c->arena, link_words, "-rpath");
+    bool is_gnu = true;
+    vec_each (word, link_words)
+        is_gnu &= !strings_match(STRINGS("*[./=]lld", "*[./=]lld-[0-9]*", "*[./=]mold"), *word);
+    return str_words(c->arena,
+                     lists.count || !is_gnu ? strings_join(c->arena, &lists, ":")
+                                            : env_get(c->env, "LD_RUN_PATH"),
+                     ":=");
+}
+
 const char *find_run_library(const struct toolchain *toolchain, const struct compiler *compiler,
                              const char *soname, struct route *route) {
     const struct collector *c = toolchain->collector;
@@ -94,15 +134,16 @@ const char *find_run_library(const struct toolchain *toolchain, const struct com
         return NULL;
     struct ld_object request = {.name = soname, .requester = process->program};
     ld_search(process, &request);
-    struct strings lists = words_values(c->arena, &compiler->link_words, "-rpath");
-    struct strings dirs = str_words(c->arena, strings_join(c->arena, &lists, ":"), ":");
+    struct strings dirs = run_path(c, &compiler->link_words);
     bool by_variable = request.path && request.place.via == VIA_LD_LIBRARY_PATH;
     /* A RUNPATH, which linkers write unless told otherwise, comes after LD_LIBRARY_PATH. */
     if (!by_variable || strings_contain(&compiler->link_words, "--disable-new-dtags")) {
-        *route = (struct route){.text = "the run path that the compiler adds"};
-        vec_each (dir, &dirs)
-            if (fs_is_file(c->fs, path_join(c->arena, *dir, soname)))
-                return fs_tidy(c->fs, path_join(c->arena, *dir, soname));
+        vec_each (dir, &dirs) {
+            if (!fs_is_file(c->fs, path_join(c->arena, *dir, soname)))
+                continue;
+            *route = route_of_run_path(c, *dir);
+            return fs_tidy(c->fs, path_join(c->arena, *dir, soname));
+        }
     }
     const struct scope scope = {.collector = c, .process = process};
     *route =

@@ -19,6 +19,7 @@ struct wanted_arch {
     const char *arch, *source;
     const char *variable; /* when it is a plain list that can be edited */
     bool demanded;
+    bool portable; /* with PTX that later GPUs can compile */
 };
 
 struct wanted_archs {
@@ -30,9 +31,10 @@ struct toolchain {
     const struct collector *collector;
     const struct strings *required;
     struct compiler *cc, *cxx, *nvcc, *hip, *sycl, *cmake; /* NULL where there is none */
-    VEC(struct compiler *) all, nvcc_hosts, offloaders;
+    VEC(struct compiler *) all, nvcc_hosts, cuda_clangs, offloaders;
     const struct run *nvcc_architectures, *mpi_command;
     struct wanted_archs from_build_files;
+    struct strings overridden;  /* variables that only a first configure reads, once it has run */
     bool build_names_nvcc_host; /* one that was not asked, so the usual one is not judged */
     struct judged_list gpus;
 };
