@@ -223,7 +223,7 @@ static int by_name(const void *a, const void *b) {
 }
 
 static struct fs_entry describe_entry(struct fs *fs, DIR *stream, const struct dirent *entry) {
-    struct stat seen = {.st_mode = DTTOIF(entry->d_type)};
+    struct stat seen = {.st_mode = DTTOIF((mode_t)entry->d_type)};
     if (entry->d_type == DT_UNKNOWN)
         fstatat(dirfd(stream), entry->d_name, &seen, AT_SYMLINK_NOFOLLOW);
     return (struct fs_entry){str_copy(fs->arena, entry->d_name),
