@@ -93,7 +93,8 @@ def path_entries() -> str:
 def symbols() -> str:
     def prepare(directory: Path, count: int) -> Command:
         provider = library(
-            directory / "liba.so", "".join(f".globl f{n}\nf{n}: .byte 0\n" for n in range(count))
+            directory / "liba.so",
+            "".join(f".globl f{n}\n.type f{n}, %function\nf{n}: .byte 0\n" for n in range(count)),
         )
         user = library(
             directory / "libb.so", ".data\n" + "".join(f".quad f{n}\n" for n in range(count)), provider
