@@ -99,7 +99,7 @@ static const char *config_under(struct cmake *cmake, const char *prefix,
         struct strings dirs = fs_glob(cmake->fs, prefix, parents[i]);
         const struct strings *entries = dirs.count ? fs_list(cmake->fs, dirs.items[0]) : &dirs;
         vec_each (entry, entries) {
-            if (found || strncasecmp(*entry, name, strlen(name)))
+            if (found || strncasecmp(*entry, name, strlen(name)) != 0)
                 continue;
             const char *dir = path_join(cmake->arena, dirs.items[0], *entry);
             found = config_in(cmake, dir, search);

@@ -44,11 +44,13 @@ static void require(const struct site_audit *audit, const struct distribution *p
                     const char *partner, const char *wanted, const char *source) {
     const struct collector *c = audit->collector;
     const struct distribution *other = map_get(&audit->by_name, partner);
-    struct strings clauses = str_words(c->arena, other ? wanted : NULL, ",");
+    if (!other)
+        return;
+    struct strings clauses = str_words(c->arena, wanted, ",");
     bool holds = true;
     vec_each (clause, &clauses)
         holds &= satisfies(c->arena, other->version, *clause);
-    if (other && !holds)
+    if (!holds)
         FACT_ADD(c->facts, python_mismatch, .site = audit->site, .package = package->name,
                  .version = package->version, .partner = partner, .installed = other->version,
                  .wanted = wanted, .source = source);

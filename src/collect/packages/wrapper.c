@@ -25,7 +25,7 @@ static void take_default(struct arena *arena, struct wrapper *wrapper,
 
 /* A script that decides nothing before it hands over to a program. */
 static void take_exec(struct arena *arena, struct wrapper *wrapper, const char *text) {
-    const char *at = strstr(text, "\nexec /");
+    const char *at = text ? strstr(text, "\nexec /") : NULL;
     if (wrapper->recorded || !at ||
         strings_match(STRINGS("*then*", "*case *", "*exec *", "*exit*", "*{\n*"),
                       str_slice(arena, text, (size_t)(at - text) + 1)))

@@ -152,7 +152,7 @@ static const char *find_mention(const struct collector *c, const char *dir,
                                ? fs_read_text(c->fs, scratch, path)
                                : NULL;
         vec_each (needle, needles)
-            if (!site && str_contains(text, *needle))
+            if (!site && text && strstr(text, *needle))
                 site = site_text(c->arena,
                                  (struct site){path, source_line(text, strstr(text, *needle))});
         arena_free(scratch);
