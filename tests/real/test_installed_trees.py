@@ -57,7 +57,8 @@ def test_the_true_faults_are_found(downloads):
     report = doctor.report("check", "--gpu-arch", "H100", env=activated(mpi), cwd="/")
     report.says("package/wrapper-compiler-missing", "x86_64-conda-linux-gnu-cc")
     report.says("mpi/gpu-support-off", "openmpi-mca-params.conf:")
-    env = doctor.mended_env(["check", "--gpu-arch", "H100"], "/", activated(mpi))
+    # Open MPI does not start without a home.
+    env = doctor.mended_env(["check", "--gpu-arch", "H100"], "/", {**activated(mpi), "HOME": str(mpi)})
     assert (
         "opal_cuda_support:value:true"
         in doctor.run([mpi / "bin/ompi_info", "--parsable", "--all"], env=env).stdout
