@@ -362,3 +362,13 @@ def test_a_pc_file_that_the_project_uses(tree, links, sound):
         assert not tree.check("src").rules()
     else:
         tree.check("src").only("package/pkgconfig-path-breaks-build", "a.pc:1")
+
+
+def test_a_link_under_an_undecided_condition_is_no_error(tree):
+    project(tree, links="m")
+    with tree.at("src/CMakeLists.txt").open("a") as lists:
+        lists.write(
+            'if(CMAKE_SYSTEM_NAME MATCHES "Darwin|Windows")\ntarget_link_libraries(app Demo::demo)\nendif()\n'
+        )
+    tree.text(CONFIG, f"set(dir {DEAD})\n{TARGET}{USE}")
+    assert configures(tree) and not tree.check("src").rules("error")

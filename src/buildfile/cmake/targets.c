@@ -188,7 +188,8 @@ static void link_libraries(const struct cmake_call *call) {
         else if (!cmake->context.package)
             section = *word == 'I' && cmake_known(cmake_word(call, 0)) ? &passed_on : &own;
     }
-    if (!cmake->context.package)
+    /* A link under a condition that was not decided proves no broken build. */
+    if (!cmake->context.package && cmake->context.certain)
         add_links(call, "", strings_join(cmake->arena, &own, ";"));
     set_property(call, cmake_word(call, 0), "INTERFACE_LINK_LIBRARIES",
                  strings_join(cmake->arena, &passed_on, ";"), true);
