@@ -74,7 +74,8 @@ def test_the_tarball_needs_only_glibc_2_28(downloads, tree):
     subprocess.run(["tar", "-xf", built("build-tarball"), "-C", tree.at("home/me/x").parent], check=True)
     [installed] = tree.dir.glob("home/me/accel-doctor-*")
     program = f"/{installed.relative_to(tree.dir)}/bin/accel-doctor"
-    assert_works(*in_root(tree.dir), program)
+    (tree.dir / "proc").mkdir()
+    assert_works(*in_root(tree.dir), "--mount-proc", program)
     assert not doctor.report("scan", installed, "--fail-on", "warning").rules()
     carried = {path.name for path in installed.glob("share/doc/accel-doctor/licenses/*")}
     assert {"cjson", "elfutils", "libhwloc", "zstd"} <= carried
