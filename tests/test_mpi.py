@@ -146,7 +146,7 @@ def test_flags_that_lead_a_wrapper_to_another_mpi(tree, variable, value, role):
     tree.text("mpich/include/mpi.h", '#define MPICH_VERSION "4.2"\n')
     toolkits.versioned_library(tree, "mpich/lib", "mpi", "12.1")
     tree.text("m.c", "#include <mpi.h>\nint main(void) { return MPI_Barrier(MPI_COMM_WORLD); }\n")
-    tree.setenv(CC="mpicc.openmpi", **{variable: value})
+    tree.setenv(CC="mpicc.openmpi", HOME="%", **{variable: value})
     assert bool(shell(tree, "$CC $CPPFLAGS $LDFLAGS m.c").returncode) == bool(role)
     if role:
         assert verified(tree.check().only("mpi/header-and-library-differ", variable, f"MPICH's {role}"))

@@ -63,6 +63,8 @@ def test_no_device_runtime(tree, clang_libs):
     tree.link("llvm/lib/clang", clang_libs / "clang")
     tree.setenv(CC="%llvm/bin/clang", CFLAGS="--cuda-path=%cuda")
     tree.check(*REQUIRE, "--gpu-arch", "A100").only("toolchain/part-missing", "sm_80.bc")
+    if not (clang_libs / "libomptarget.rtl.cuda.so").exists():
+        pytest.skip("this clang has no separate CUDA plugin to leave out")
     for file in clang_libs.glob("libomptarget*sm_80.bc"):
         tree.link(f"llvm/lib/{file.name}", file)
     tree.lib("llvm/lib/libomptarget.so")

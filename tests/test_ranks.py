@@ -119,6 +119,7 @@ def test_ranks_under_a_real_mpirun(tree, node, launcher, setup, rules):
     node.intel()
     job = f'{setup}; "$0" snapshot --sysroot node -o "ranks/%h-%r.json"'
     env = {"ZE_FLAT_DEVICE_HIERARCHY": "COMPOSITE", "TMPDIR": "/tmp", "OMPI_MCA_plm": "isolated"}
+    env["HOME"] = str(tree.dir)  # Open MPI 5 does not start without one.
     program, *options = launcher.split()
     done = doctor.run(
         [shutil.which(program), *options, "-np", "3", "sh", "-c", job, doctor.DOCTOR], tree.dir, env
