@@ -1,6 +1,7 @@
 """Stand-ins for toolkits that answer questions and compile nothing."""
 
-import shutil
+import re
+import subprocess
 from pathlib import Path
 
 from . import compiler, doctor
@@ -30,8 +31,12 @@ def cuda(tree, version="12.4", archs="70 80 90", newest_gcc=99, root="cuda"):
 
 
 def real_cuda():
+    """The toolkit's root. nvcc is asked, since the one on PATH may be a script that calls it."""
     compiler.need("nvcc")
-    return Path(shutil.which("nvcc")).resolve().parents[1]
+    plan = subprocess.run(["nvcc", "--dryrun", "-E", "-x", "cu", "/dev/null"], capture_output=True, text=True)
+    here = re.search(r"^#\$ _HERE_=(.+)$", plan.stderr, re.M)
+    assert here, plan.stderr
+    return Path(here[1]).resolve().parent
 
 
 def rocm(tree, bitcode="amdgcn/bitcode"):
