@@ -1,9 +1,11 @@
 #include "base/arena.h"
 
 #include <stdalign.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 
 /* Under AddressSanitizer every allocation is a block of its own, so that overruns are caught. */
 #ifdef ACCEL_DOCTOR_SANITIZE
@@ -54,11 +56,20 @@ void arena_free(struct arena *arena) {
     free(arena);
 }
 
+/* Large tables are read at random, and cost far fewer faults and TLB misses on huge pages. */
+static void prefer_huge_pages(char *start, size_t size) {
+    enum { HUGE_PAGE = 2 << 20 };
+    size_t lead = -(uintptr_t)start % HUGE_PAGE;
+    if (size >= lead + HUGE_PAGE)
+        madvise(start + lead, (size - lead) / HUGE_PAGE * HUGE_PAGE, MADV_HUGEPAGE);
+}
+
 static void *add_block(struct arena *arena, size_t size) {
     size_t total;
     if (__builtin_add_overflow(size, sizeof(struct block), &total))
         arena_require(NULL);
     struct block *block = arena_require(calloc(1, total));
+    prefer_huge_pages((char *)block, total);
     block->next = arena->blocks;
     arena->blocks = block;
     return block->bytes;

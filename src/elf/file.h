@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/map.h"
+#include "elf/symbol_index.h"
 #include "sys/fs.h"
 
 #include <elf.h>
@@ -71,6 +72,7 @@ struct elf_file {
 
     struct bytes strings, symbols, symbol_versions;
     struct elf_hash_table hash;
+    struct symbol_index index;
     VEC(struct elf_version) needed_versions, defined_versions;
     VEC(const struct elf_version *) version_by_index;
     VEC(struct elf_reference) references; /* each use of each symbol once, in relocation order */

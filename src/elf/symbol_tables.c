@@ -69,6 +69,41 @@ static bool read_sysv_hash(struct elf_reader *reader, uint64_t address, uint64_t
     return table->buckets.data && table->chains.data;
 }
 
+/* Adds the symbols that ld.so would find in one bucket. Returns how many links it followed, which
+ * is more than `most` only if chains overlap or run in a circle. */
+static size_t index_bucket(struct elf_file *file, uint32_t bucket, size_t most) {
+    const struct elf_hash_table *table = &file->hash;
+    uint32_t symbol = (uint32_t)bytes_number(table->buckets, (uint64_t)bucket * 4, 4), link;
+    size_t steps = 0;
+    while (symbol && ++steps <= most) {
+        if (!bytes_read(table->chains, (uint64_t)(symbol - table->first_symbol) * 4, &link, 4))
+            return most + 1;
+        const char *name = table->gnu ? NULL : elf_symbol_name(file, elf_symbol(file, symbol));
+        if (name ? elf_sysv_hash(name) % table->bucket_count == bucket
+                 : (link | 1) % table->bucket_count == bucket ||
+                       (link & ~1U) % table->bucket_count == bucket)
+            symbol_index_add(&file->index, name ? elf_query_name(name).gnu_hash : link, symbol);
+        symbol = name ? link : link & 1 ? 0 : symbol + 1;
+    }
+    return steps;
+}
+
+static void index_crowded_table(struct elf_reader *reader) {
+    enum { USUAL_CHAIN = 8 };
+    struct elf_file *file = reader->file;
+    size_t left = file->hash.chains.size / 4;
+    if (!file->hash.bucket_count || left / file->hash.bucket_count <= USUAL_CHAIN)
+        return;
+    file->index = symbol_index_new(reader->arena, left);
+    for (uint32_t bucket = 0; bucket < file->hash.bucket_count && file->index.slots; bucket++) {
+        size_t steps = index_bucket(file, bucket, left);
+        if (steps > left)
+            file->index.slots = NULL;
+        else
+            left -= steps;
+    }
+}
+
 bool read_symbols(struct elf_reader *reader) {
     struct elf_file *file = reader->file;
     uint64_t address, count = 0;
@@ -83,13 +118,14 @@ bool read_symbols(struct elf_reader *reader) {
              .data)
         return reader_unreadable(reader, "symbol table");
 
+    bool all_named = true;
     for (size_t i = 0; i < count; i++)
-        if (elf_symbol(file, i)->st_name >= file->strings.size)
-            reader_string(reader, elf_symbol(file, i)->st_name);
-    vec_each (reference, &file->references) {
-        const Elf64_Sym *symbol = elf_symbol(file, reference->symbol);
+        all_named &= reader_string(reader, elf_symbol(file, i)->st_name) != NULL;
+    for (size_t i = 0; !all_named && i < file->references.count; i++) {
+        const Elf64_Sym *symbol = elf_symbol(file, file->references.items[i].symbol);
         if (!elf_symbol_is_private(symbol) && !reader_string(reader, symbol->st_name))
             return reader_unreadable(reader, "string table");
     }
+    index_crowded_table(reader);
     return true;
 }

@@ -49,7 +49,7 @@ struct elf_query elf_query_reference(const struct elf_file *file,
     return query;
 }
 
-static uint32_t sysv_hash(const char *name) {
+uint32_t elf_sysv_hash(const char *name) {
     uint32_t hash = 0;
     for (; *name; name++) {
         hash = (hash << 4) + (unsigned char)*name;
@@ -99,11 +99,20 @@ static void consider(struct chain_walk *walk, uint32_t index) {
     }
 }
 
+static bool passes_bloom_filter(const struct elf_hash_table *table, uint32_t hash) {
+    uint64_t word = bytes_number(table->bloom, (hash / 64 & (table->bloom.size / 8 - 1)) * 8, 8);
+    return word >> hash % 64 & word >> (hash >> table->bloom_shift) % 64 & 1;
+}
+
+static void walk_index(struct chain_walk *walk, const struct symbol_index *index) {
+    const struct symbol_slot *cursor = NULL;
+    for (uint32_t symbol;
+         !walk->match && (symbol = symbol_index_next(index, walk->query->gnu_hash, &cursor));)
+        consider(walk, symbol);
+}
+
 static void walk_gnu_chain(struct chain_walk *walk, const struct elf_hash_table *table) {
     uint32_t hash = walk->query->gnu_hash;
-    uint64_t word = bytes_number(table->bloom, (hash / 64 & (table->bloom.size / 8 - 1)) * 8, 8);
-    if (!(word >> hash % 64 & word >> (hash >> table->bloom_shift) % 64 & 1))
-        return;
     uint32_t index =
         (uint32_t)bytes_number(table->buckets, (uint64_t)(hash % table->bucket_count) * 4, 4);
     for (uint32_t link = 0; index && !walk->match && !(link & 1); index++) {
@@ -115,7 +124,7 @@ static void walk_gnu_chain(struct chain_walk *walk, const struct elf_hash_table 
 }
 
 static void walk_sysv_chain(struct chain_walk *walk, const struct elf_hash_table *table) {
-    uint64_t bucket = sysv_hash(walk->query->name) % table->bucket_count;
+    uint64_t bucket = elf_sysv_hash(walk->query->name) % table->bucket_count;
     uint64_t index = bytes_number(table->buckets, bucket * 4, 4);
     /* A damaged chain can be a cycle. */
     for (size_t steps = table->chains.size / 4; index && !walk->match && steps; steps--) {
@@ -125,10 +134,13 @@ static void walk_sysv_chain(struct chain_walk *walk, const struct elf_hash_table
 }
 
 const Elf64_Sym *elf_lookup(const struct elf_file *file, const struct elf_query *query) {
-    struct chain_walk walk = {.file = file, .query = query};
-    if (!file->hash.bucket_count)
+    if (!file->hash.bucket_count ||
+        (file->hash.gnu && !passes_bloom_filter(&file->hash, query->gnu_hash)))
         return NULL;
-    if (file->hash.gnu)
+    struct chain_walk walk = {.file = file, .query = query};
+    if (file->index.slots)
+        walk_index(&walk, &file->index);
+    else if (file->hash.gnu)
         walk_gnu_chain(&walk, &file->hash);
     else
         walk_sysv_chain(&walk, &file->hash);

@@ -11,6 +11,7 @@ struct elf_query {
     bool needs_body; /* a non-PIE's PLT entry, which stands for an address, will not do */
 };
 
+uint32_t elf_sysv_hash(const char *name);
 struct elf_query elf_query_name(const char *name);
 struct elf_query elf_query_reference(const struct elf_file *file,
                                      const struct elf_reference *reference);

@@ -1,5 +1,6 @@
 #include "loader/bind.h"
 
+#include "elf/lookahead.h"
 #include "loader/order.h"
 #include "loader/tls.h"
 
@@ -140,7 +141,8 @@ static bool resolver_would_crash(const struct ld_process *process, const struct 
 
 /* Returns the provider, or NULL. */
 static const struct ld_object *bind_reference(const struct binder *binder, struct ld_object *object,
-                                              const struct elf_reference *reference) {
+                                              const struct elf_reference *reference,
+                                              struct elf_query query) {
     struct ld_process *process = binder->process;
     struct ld_load *load = binder->load;
     const Elf64_Sym *symbol = elf_symbol(object->file, reference->symbol);
@@ -148,7 +150,7 @@ static const struct ld_object *bind_reference(const struct binder *binder, struc
         claim_tls(binder, object, object, reference->use);
         return object;
     }
-    struct elf_query query = elf_query_reference(object->file, reference);
+
     struct binding found = {object,
                             object->file->symbolic ? elf_lookup(object->file, &query) : NULL};
     if (!found.symbol || reference->use == USE_COPY)
@@ -190,14 +192,24 @@ static void relocate(const struct binder *binder, struct ld_object *object) {
     if (!memo->providers)
         memo->providers =
             arena_array(system->files->arena, file->references.count, sizeof(struct ld_memo *));
-    for (size_t i = 0; i < file->references.count; i++) {
-        const struct elf_reference *reference = &file->references.items[i];
-        if (!order_matters && reference->use <= USE_CALL && memo->providers[i] &&
-            (memo->providers[i] == memo || memo->providers[i]->ready_in == binder->scope_number))
-            continue;
-        const struct ld_object *provider = bind_reference(binder, object, reference);
-        if (provider)
-            memo->providers[i] = memo_of(system, provider->file);
+    const struct elf_file *last_provider = NULL;
+    for (size_t next = 0; next < file->references.count;) {
+        const struct elf_reference *batch[ELF_LOOKAHEAD];
+        struct elf_query queries[ELF_LOOKAHEAD];
+        size_t count = 0;
+        for (; next < file->references.count && count < ELF_LOOKAHEAD; next++) {
+            const struct ld_memo *known = memo->providers[next];
+            if (order_matters || file->references.items[next].use > USE_CALL || !known ||
+                (known != memo && known->ready_in != binder->scope_number))
+                batch[count++] = &file->references.items[next];
+        }
+        elf_look_ahead(file, batch, count, last_provider, queries);
+        for (size_t i = 0; i < count; i++) {
+            const struct ld_object *provider = bind_reference(binder, object, batch[i], queries[i]);
+            if (provider)
+                memo->providers[batch[i] - file->references.items] =
+                    memo_of(system, last_provider = provider->file);
+        }
     }
 }
 
