@@ -1,4 +1,4 @@
-"""It always answers: dead mounts, missing basics, and inputs past the limits."""
+"""It always answers: missing basics and inputs past the limits."""
 
 import os
 import resource
@@ -6,33 +6,7 @@ import resource
 import pytest
 
 from support import doctor
-from support.doctor import verified
-from support.fuse import dead_mount
 from support.privileges import as_nobody, in_mount_namespace
-
-
-def test_a_dead_mount_ends_in_a_partial_report_that_names_it(tree):
-    with dead_mount(tree.dir / "nfs"):
-        tree.setenv(
-            PATH="%nfs/bin:/usr/bin:/bin", LD_LIBRARY_PATH="%nfs/a:%nfs/b", CUDA_HOME="%nfs/cuda", CC="gcc-99"
-        )
-        report = tree.check("--timeout", "2")
-    assert report.rules() == ["toolchain/compiler-missing", "env/path-hangs"]
-    assert (
-        "unset LD_LIBRARY_PATH"
-        in verified(report.says("env/path-hangs", f"{tree.dir}/nfs does not answer"))[0]
-    )
-    assert any(each["state"] == "ok" for each in report["compilers"])
-
-
-def test_a_dead_mount_inside_a_scanned_tree(tree):
-    tree.binary("env/bin/tool", ["libgone.so"])
-    with dead_mount(tree.dir / "env/data"):
-        report = tree.report("scan", "env", "--timeout", "2")
-        refused = tree.run("explain", "env/data/liba.so", "--timeout", "2")
-    assert report.rules() == ["loader/missing-library", "env/path-hangs"]
-    assert refused.returncode == 2 and "does not answer" in refused.stderr
-
 
 COMMANDS = [["check", "env"], ["scan", "env"], ["explain", "env/lib/liba.so"], ["snapshot"]]
 

@@ -1,6 +1,7 @@
 #include "cli/command.h"
 
 #include "base/buffer.h"
+#include "sys/watch.h"
 
 const struct command *const COMMANDS[] = {
     [COMMAND_CHECK] = &CHECK_COMMAND, [COMMAND_EXPLAIN] = &EXPLAIN_COMMAND,
@@ -18,6 +19,9 @@ enum exit_status invocation_fail(struct invocation *invocation, const char *form
 }
 
 static struct bytes read_stream(struct arena *arena, const char *path) {
+    struct bytes whole = watch_kept(arena, path);
+    if (whole.data)
+        return whole;
     struct buffer text = {.arena = arena};
     char chunk[65536];
     int descriptor = fs_open_stream(path);
@@ -27,8 +31,10 @@ static struct bytes read_stream(struct arena *arena, const char *path) {
         buffer_append(&text, chunk, (size_t)got);
     if (descriptor >= 0)
         fs_close(descriptor);
-    return got ? (struct bytes){0}
-               : (struct bytes){(const unsigned char *)buffer_text(&text), text.length};
+    if (!got)
+        watch_keep(path,
+                   whole = (struct bytes){(const unsigned char *)buffer_text(&text), text.length});
+    return whole;
 }
 
 struct bytes invocation_read(struct invocation *invocation, struct arena *arena, const char *path) {

@@ -1,6 +1,7 @@
 #include "collect/log.h"
 
 #include "sys/fs.h"
+#include "sys/watch.h"
 
 #include <stdio.h>
 
@@ -13,6 +14,12 @@ struct anchor {
     const struct anchor *next;
 };
 
+/* All that is needed to find the failure again, since a pipe cannot be read twice. */
+struct excerpt {
+    int64_t number;
+    char line[LONGEST_LINE + 1], script[OVERLAP];
+};
+
 struct scanner {
     struct arena *arena;
     const struct records *signatures;
@@ -20,9 +27,8 @@ struct scanner {
     bool settled;
     /* The signatures' texts by their first four bytes, so that one pass rules a line out. */
     struct anchor *anchors[1 << FILTER_BITS];
-    char line[LONGEST_LINE + 1], script[OVERLAP];
+    struct excerpt current, chosen;
     size_t length;
-    int64_t number;
     enum { PLAIN, AFTER_ESCAPE, IN_SEQUENCE } state;
 };
 
@@ -92,21 +98,22 @@ static void add_anchor(struct scanner *scanner, const char *text) {
 
 static bool has_anchor(const struct scanner *scanner) {
     for (size_t i = 0; i + ANCHOR <= scanner->length; i++)
-        for (const struct anchor *anchor = scanner->anchors[filter_slot(scanner->line + i)]; anchor;
-             anchor = anchor->next)
-            if (str_starts(scanner->line + i, anchor->text))
+        for (const struct anchor *anchor = scanner->anchors[filter_slot(scanner->current.line + i)];
+             anchor; anchor = anchor->next)
+            if (str_starts(scanner->current.line + i, anchor->text))
                 return true;
     return false;
 }
 
 static void examine_line(struct scanner *scanner) {
-    const char *line = scanner->line;
-    scanner->line[scanner->length] = '\0';
+    const char *line = scanner->current.line;
+    scanner->current.line[scanner->length] = '\0';
     if (!has_anchor(scanner))
         return;
     const char *frame = str_after(strstr(line, TRACEBACK_FRAME), TRACEBACK_FRAME);
     if (frame && *frame == '/' && !strstr(frame, "/importlib/") && !strstr(frame, "/ctypes/"))
-        snprintf(scanner->script, sizeof scanner->script, "%.*s", (int)strcspn(frame, "\""), frame);
+        snprintf(scanner->current.script, sizeof scanner->current.script, "%.*s",
+                 (int)strcspn(frame, "\""), frame);
     vec_each (row, scanner->signatures) {
         const struct strings *also = record_list(*row, "also");
         const char *hit =
@@ -119,11 +126,13 @@ static void examine_line(struct scanner *scanner) {
         const char *quoted = hit - line > LONGEST_QUOTED ? hit - LONGEST_QUOTED / 2 : line;
         *scanner->failure = (struct log_failure){
             .signature = *row,
-            .line = scanner->number,
+            .line = scanner->current.number,
             .text = str_trim(scanner->arena,
                              str_format(scanner->arena, "%.*s", 2 * LONGEST_QUOTED, quoted)),
-            .script = *scanner->script ? str_copy(scanner->arena, scanner->script) : NULL};
+            .script = *scanner->current.script ? str_copy(scanner->arena, scanner->current.script)
+                                               : NULL};
         find_names(scanner->arena, scanner->failure, line);
+        scanner->chosen = scanner->current;
         scanner->settled = !weak;
         return;
     }
@@ -133,7 +142,7 @@ static void examine_line(struct scanner *scanner) {
 static void feed(struct scanner *scanner, char byte) {
     if (byte == '\n' || byte == '\r') {
         examine_line(scanner);
-        scanner->number += byte == '\n';
+        scanner->current.number += byte == '\n';
         scanner->length = 0;
         scanner->state = PLAIN;
     } else if (byte == '\033') {
@@ -141,14 +150,16 @@ static void feed(struct scanner *scanner, char byte) {
     } else if (byte && scanner->state != PLAIN) {
         bool goes_on = scanner->state == AFTER_ESCAPE ? byte == '[' || byte == '(' : byte < '@';
         scanner->state = goes_on ? IN_SEQUENCE : PLAIN;
-    } else if (byte == '\xa0' && scanner->length && scanner->line[scanner->length - 1] == '\xc2') {
-        scanner->line[scanner->length - 1] = ' '; /* a no-break space, from a web page */
+    } else if (byte == '\xa0' && scanner->length &&
+               scanner->current.line[scanner->length - 1] == '\xc2') {
+        scanner->current.line[scanner->length - 1] = ' '; /* a no-break space, from a web page */
     } else if (byte) {
-        scanner->line[scanner->length++] = byte;
+        scanner->current.line[scanner->length++] = byte;
     }
     if (scanner->length == LONGEST_LINE) {
         examine_line(scanner);
-        memmove(scanner->line, scanner->line + LONGEST_LINE - OVERLAP, scanner->length = OVERLAP);
+        memmove(scanner->current.line, scanner->current.line + LONGEST_LINE - OVERLAP,
+                scanner->length = OVERLAP);
     }
 }
 
@@ -157,9 +168,28 @@ static size_t copy_plain_run(struct scanner *scanner, const char *bytes, size_t 
     size_t room = scanner->state == PLAIN ? LONGEST_LINE - 1 - scanner->length : 0, run = 0;
     while (run < count && run < room && (signed char)bytes[run] >= ' ')
         run++;
-    memcpy(scanner->line + scanner->length, bytes, run);
+    memcpy(scanner->current.line + scanner->length, bytes, run);
     scanner->length += run;
     return run;
+}
+
+/* 0 or errno. */
+static int scan_stream(struct scanner *scanner, const char *path) {
+    int descriptor = fs_open_stream(path);
+    if (descriptor < 0)
+        return -descriptor;
+    ssize_t got = 0;
+    char chunk[65536];
+    while (!scanner->settled && (got = fs_read_stream(descriptor, chunk, sizeof chunk)) > 0)
+        for (size_t i = 0; i < (size_t)got && !scanner->settled;) {
+            i += copy_plain_run(scanner, chunk + i, (size_t)got - i);
+            if (i < (size_t)got)
+                feed(scanner, chunk[i++]);
+        }
+    fs_close(descriptor);
+    if (!scanner->settled)
+        examine_line(scanner);
+    return got < 0 ? (int)-got : 0;
 }
 
 bool log_scan(struct arena *arena, const struct tables *tables, const char *path,
@@ -168,26 +198,23 @@ bool log_scan(struct arena *arena, const struct tables *tables, const char *path
     scanner->arena = arena;
     scanner->signatures = table_rows(tables, "log_signatures");
     scanner->failure = failure;
-    scanner->number = 1;
+    scanner->current.number = 1;
     add_anchor(scanner, TRACEBACK_FRAME);
     vec_each (row, scanner->signatures) {
         const char *text = record_text(*row, "text");
         if (text && strlen(text) >= ANCHOR)
             add_anchor(scanner, text);
     }
-    int descriptor = fs_open_stream(path);
-    ssize_t got = descriptor;
-    char chunk[65536];
-    while (descriptor >= 0 && !scanner->settled &&
-           (got = fs_read_stream(descriptor, chunk, sizeof chunk)) > 0)
-        for (size_t i = 0; i < (size_t)got && !scanner->settled;) {
-            i += copy_plain_run(scanner, chunk + i, (size_t)got - i);
-            if (i < (size_t)got)
-                feed(scanner, chunk[i++]);
-        }
-    if (descriptor >= 0)
-        fs_close(descriptor);
-    if (!scanner->settled)
+    const char *name = str_format(arena, "the log %s", path);
+    if (bytes_read(watch_kept(arena, name), 0, &scanner->chosen, sizeof scanner->chosen)) {
+        scanner->current = scanner->chosen;
+        scanner->length = strlen(scanner->current.line);
         examine_line(scanner);
-    return got >= 0 || error_set(error, "--log %s: %s", path, strerror((int)-got));
+        return true;
+    }
+    int problem = scan_stream(scanner, path);
+    if (problem)
+        return error_set(error, "--log %s: %s", path, strerror(problem));
+    watch_keep(name, (struct bytes){(const void *)&scanner->chosen, sizeof scanner->chosen});
+    return true;
 }

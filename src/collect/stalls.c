@@ -15,7 +15,7 @@ void collect_stalls(const struct collector *c) {
         table_each (variable, c->tables, "env_variables") {
             struct strings entries = entries_of(c, c->env, *variable);
             vec_each (entry, &entries)
-                if (path_within(*entry, *path))
+                if (str_equal(fs_hangs_at(c->fs, *entry), *path))
                     listed = FACT_ADD(c->facts, stalled_path, .path = *path,
                                       .variable = record_text(*variable, "name"), .entry = *entry);
         }
@@ -28,17 +28,16 @@ void collect_stalls(const struct collector *c) {
 }
 
 const struct env *env_without_stalls(const struct collector *c, const struct env *env) {
-    struct strings stalled = watch_stalled(c->arena);
-    vec_each (path, &stalled) {
-        table_each (variable, c->tables, "env_variables") {
-            struct strings entries = entries_of(c, env, *variable), kept = {0};
-            vec_each (entry, &entries)
-                if (!path_within(*entry, *path))
-                    vec_push(c->arena, &kept, *entry);
-            if (kept.count < entries.count)
-                env = env_with(c->arena, env, record_text(*variable, "name"),
-                               kept.count ? strings_join(c->arena, &kept, ":") : NULL);
-        }
+    if (!watch_any_stalled())
+        return env;
+    table_each (variable, c->tables, "env_variables") {
+        struct strings entries = entries_of(c, env, *variable), kept = {0};
+        vec_each (entry, &entries)
+            if (!fs_hangs_at(c->fs, *entry))
+                vec_push(c->arena, &kept, *entry);
+        if (kept.count < entries.count)
+            env = env_with(c->arena, env, record_text(*variable, "name"),
+                           kept.count ? strings_join(c->arena, &kept, ":") : NULL);
     }
     return env;
 }

@@ -1,7 +1,7 @@
 #include "base/escape.h"
 #include "cli/help.h"
 #include "sys/self.h"
-#include "sys/watch.h"
+#include "sys/supervisor.h"
 
 #include <stdio.h>
 #include <unistd.h>
@@ -55,7 +55,8 @@ static int dispatch(struct invocation *invocation, int argc, char **argv) {
         return (int)finish(invocation, EXIT_CLEAN);
     }
     if (options->command != COMMAND_NONE)
-        return watch_run(options->timeout < 2 ? 1 : options->timeout / 2, run_command, invocation);
+        return supervisor_run(options->timeout < 2 ? 1 : options->timeout / 2, run_command,
+                              invocation);
     fputs(help_text(arena, COMMAND_NONE, (struct text_style){.columns = invocation->style.columns}),
           stderr);
     return EXIT_TROUBLE;

@@ -1,5 +1,7 @@
 #include "elf/sections.h"
 
+#include "sys/watch.h"
+
 #include <ar.h>
 #include <gelf.h>
 #include <stdlib.h>
@@ -52,7 +54,7 @@ static const char *visit_unit(Elf *elf, struct extent whole, const char *member,
                               void (*visit)(const struct elf_unit *, void *), void *context) {
     struct arena *scratch = arena_new();
     struct elf_unit unit = {.member = member};
-    const char *problem = list_sections(scratch, elf, whole, &unit);
+    const char *problem = WATCHED_ON(whole.descriptor, list_sections(scratch, elf, whole, &unit));
     if (!problem)
         visit(&unit, context);
     arena_free(scratch);
@@ -76,7 +78,9 @@ static const char *visit_archive(Elf *archive, struct extent whole,
     const char *problem = NULL;
     uint64_t reached = 8;
     Elf_Cmd command = ELF_C_READ;
-    for (Elf *member; (member = elf_begin(whole.descriptor, command, archive)); elf_end(member)) {
+    for (Elf *member;
+         (member = WATCHED_ON(whole.descriptor, elf_begin(whole.descriptor, command, archive)));
+         elf_end(member)) {
         const Elf_Arhdr *header = elf_getarhdr(member);
         uint64_t start = (uint64_t)elf_getbase(member),
                  size = header ? (uint64_t)header->ar_size : 0;
@@ -88,7 +92,7 @@ static const char *visit_archive(Elf *archive, struct extent whole,
                                              header->ar_name, visit, context);
             problem = problem ? problem : failure;
         }
-        command = elf_next(member);
+        command = WATCHED_ON(whole.descriptor, elf_next(member));
     }
     /* libelf ends the walk silently at a damaged member. One byte of padding may follow the last.
      */
@@ -104,7 +108,7 @@ const char *elf_visit_units(struct fs *fs, struct arena *arena, const char *path
         return strerror(-whole.descriptor);
     /* Not mmap, which is slower on cold files and gives SIGBUS if one shrinks. */
     elf_version(EV_CURRENT);
-    Elf *elf = elf_begin(whole.descriptor, ELF_C_READ, NULL);
+    Elf *elf = WATCHED_ON(whole.descriptor, elf_begin(whole.descriptor, ELF_C_READ, NULL));
     const char *problem = !elf                        ? elf_errmsg(-1)
                           : elf_kind(elf) == ELF_K_AR ? visit_archive(elf, whole, visit, context)
                           : elf_kind(elf) == ELF_K_ELF

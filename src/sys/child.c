@@ -4,6 +4,7 @@
 #include "sys/fs.h"
 #include "sys/self.h"
 #include "sys/signals.h"
+#include "sys/watch.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -49,8 +50,11 @@ static int spawn(struct arena *arena, struct running *running, const int ends[PI
     posix_spawnattr_init(&attributes);
     posix_spawnattr_setsigmask(&attributes, &none);
     posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGMASK);
-    int error = posix_spawn(&running->pid, argv.items[0], &actions, &attributes,
-                            (char **)argv.items, (char **)envp.items);
+    /* This waits for the exec, and so for the program and its interpreter to be read. */
+    int error = WATCHED(argv.items[0],
+                        posix_spawn(&running->pid, argv.items[0], &actions, &attributes,
+                                    (char **)argv.items, (char **)envp.items),
+                        ETIMEDOUT);
     posix_spawnattr_destroy(&attributes);
     posix_spawn_file_actions_destroy(&actions);
     return error;

@@ -21,14 +21,8 @@ struct fs {
 
 /* The kernel's limit on the links followed for one path. */
 enum { MOST_LINKS = 40 };
-
-/* Makes a call that can hang on `path`, or yields `failure` if that has hung before. */
-#define WATCHED(path, call, failure)                                                               \
-    __extension__({                                                                                \
-        __typeof__(call) result_ = watch_begin(path) ? (call) : (failure);                         \
-        watch_end();                                                                               \
-        result_;                                                                                   \
-    })
+/* A large read from a slow server must not look like a hang. */
+enum { LONGEST_READ = 1 << 20 };
 
 struct link {
     int error;
@@ -105,7 +99,8 @@ static const struct link *read_link(struct fs *fs, const char *path) {
     return link;
 }
 
-const char *fs_real(struct fs *fs, const char *path) {
+/* On failure, `stopped` is the path that could not be read. */
+static const char *resolve(struct fs *fs, const char *path, const char **stopped) {
     const char *resolved = "/", *rest = fs_absolute(fs, path);
     int links = 0;
     while (*(rest += strspn(rest, "/"))) {
@@ -115,6 +110,7 @@ const char *fs_real(struct fs *fs, const char *path) {
         /* Asking about `.` and `..` too makes them fail under a file, as they do in the kernel. */
         const struct link *link = read_link(fs, next);
         if (link->error || (link->target && ++links > MOST_LINKS)) {
+            *stopped = next;
             errno = link->error ? link->error : ELOOP;
             return NULL;
         }
@@ -130,10 +126,24 @@ const char *fs_real(struct fs *fs, const char *path) {
     return resolved;
 }
 
+const char *fs_real(struct fs *fs, const char *path) {
+    const char *stopped;
+    return resolve(fs, path, &stopped);
+}
+
+const char *fs_hangs_at(struct fs *fs, const char *path) {
+    const char *stopped = NULL;
+    if (!watch_any_stalled() || resolve(fs, path, &stopped) || errno != ETIMEDOUT)
+        return NULL;
+    stopped = prefixed(fs, stopped);
+    errno = ETIMEDOUT;
+    return stopped;
+}
+
 /* The path to give the kernel, or NULL with errno set. */
 static const char *outer_path(struct fs *fs, const char *path) {
     if (!*fs->sysroot)
-        return path;
+        return fs_hangs_at(fs, path) ? NULL : path;
     const char *real = fs_real(fs, path);
     return real ? prefixed(fs, real) : NULL;
 }
@@ -225,7 +235,8 @@ static int by_name(const void *a, const void *b) {
 static struct fs_entry describe_entry(struct fs *fs, DIR *stream, const struct dirent *entry) {
     struct stat seen = {.st_mode = DTTOIF((mode_t)entry->d_type)};
     if (entry->d_type == DT_UNKNOWN)
-        fstatat(dirfd(stream), entry->d_name, &seen, AT_SYMLINK_NOFOLLOW);
+        WATCHED_ON(dirfd(stream),
+                   fstatat(dirfd(stream), entry->d_name, &seen, AT_SYMLINK_NOFOLLOW));
     return (struct fs_entry){str_copy(fs->arena, entry->d_name),
                              S_ISREG(seen.st_mode)   ? FS_FILE
                              : S_ISDIR(seen.st_mode) ? FS_DIRECTORY
@@ -242,10 +253,13 @@ static const struct listing *list(struct fs *fs, const char *dir) {
     DIR *stream = outer ? WATCHED(outer, opendir(outer), NULL) : NULL;
     listing->entries.error = stream ? 0 : errno;
     if (stream) {
-        for (const struct dirent *entry; (entry = WATCHED(NULL, readdir(stream), NULL));)
+        int descriptor = dirfd(stream);
+        watch_opened(descriptor, outer);
+        for (const struct dirent *entry; (entry = WATCHED_ON(descriptor, readdir(stream)));)
             if (!str_equal(entry->d_name, ".") && !str_equal(entry->d_name, ".."))
                 vec_push(fs->arena, &listing->entries, describe_entry(fs, stream, entry));
-        closedir(stream);
+        WATCHED_ON(descriptor, closedir(stream));
+        watch_opened(descriptor, NULL);
     }
     vec_sort(&listing->entries, by_name);
     vec_each (entry, &listing->entries)
@@ -326,36 +340,46 @@ int fs_open(struct fs *fs, const char *path) {
     const char *outer = outer_path(fs, path);
     int descriptor =
         outer ? WATCHED(outer, open(outer, O_RDONLY | O_NONBLOCK | O_CLOEXEC | O_NOCTTY), -1) : -1;
+    watch_opened(descriptor, outer);
     return descriptor < 0 ? -errno : descriptor;
 }
 
 int fs_open_stream(const char *path) {
-    int descriptor = str_equal(path, "-")
-                         ? dup(STDIN_FILENO)
-                         : open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK);
-    /* A named pipe without a writer must not block the open, yet reads should wait for a slow one.
-     */
-    if (descriptor >= 0)
-        fcntl(descriptor, F_SETFL, fcntl(descriptor, F_GETFL) & ~O_NONBLOCK);
-    return descriptor < 0 ? -errno : descriptor;
+    int descriptor =
+        str_equal(path, "-")
+            ? dup(STDIN_FILENO)
+            : WATCHED(path, open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK), -1);
+    if (descriptor < 0)
+        return -errno;
+    /* A named pipe without a writer must not block the open, yet reads wait for a slow one. */
+    fcntl(descriptor, F_SETFL, fcntl(descriptor, F_GETFL) & ~O_NONBLOCK);
+    struct stat seen;
+    if (WATCHED(path, fstat(descriptor, &seen), -1) != 0) {
+        close(descriptor);
+        return -ETIMEDOUT;
+    }
+    watch_opened(descriptor, S_ISREG(seen.st_mode) ? path : NULL);
+    return descriptor;
 }
 
 ssize_t fs_read_stream(int descriptor, void *out, size_t length) {
     ssize_t got;
-    while ((got = read(descriptor, out, length)) < 0 && errno == EINTR)
+    while ((got = WATCHED_ON(descriptor, read(descriptor, out, length))) < 0 && errno == EINTR)
         continue;
     return got < 0 ? -errno : got;
 }
 
 void fs_close(int descriptor) {
-    close(descriptor);
+    WATCHED_ON(descriptor, close(descriptor));
+    watch_opened(descriptor, NULL);
 }
 
 size_t fs_read_at(int descriptor, uint64_t offset, void *out, size_t length) {
     size_t done = 0;
     while (done < length && range_fits(offset, length, INT64_MAX)) {
-        ssize_t got = WATCHED(
-            NULL, pread(descriptor, (char *)out + done, length - done, (off_t)(offset + done)), -1);
+        size_t piece = length - done < LONGEST_READ ? length - done : LONGEST_READ;
+        ssize_t got = WATCHED_ON(
+            descriptor, pread(descriptor, (char *)out + done, piece, (off_t)(offset + done)));
         if (got > 0)
             done += (size_t)got;
         else if (got == 0 || errno != EINTR)

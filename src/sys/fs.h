@@ -33,6 +33,8 @@ const char *fs_absolute(struct fs *fs, const char *path);
 const char *fs_operand(struct fs *fs, const char *path);
 /* With every link resolved, or NULL. */
 const char *fs_real(struct fs *fs, const char *path);
+/* The file or mount point that has hung and that `path` leads into, or NULL. */
+const char *fs_hangs_at(struct fs *fs, const char *path);
 /* For people: without `.` and `..` where that names the same file, and with links kept. */
 const char *fs_tidy(struct fs *fs, const char *path);
 /* What a symbolic link holds, or NULL. */

@@ -1,6 +1,7 @@
 #include "sys/output.h"
 
 #include "base/path.h"
+#include "sys/watch.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -27,17 +28,9 @@ static int write_and_close(int descriptor, const char *text, bool durable) {
     return close(descriptor) != 0 && !error ? errno : error;
 }
 
-int output_write(struct arena *arena, const char *path, const char *text) {
-    signal(SIGPIPE, SIG_IGN);
-    signal(SIGXFSZ, SIG_IGN);
-    struct stat old;
-    bool exists = stat(path, &old) == 0;
-    if (exists && (!S_ISREG(old.st_mode) ||
-                   strings_match(STRINGS("/dev/std*", "/dev/fd/*", "/proc/*"), path))) {
-        int descriptor = open(path, O_WRONLY | O_APPEND | O_CLOEXEC | O_NOCTTY);
-        return descriptor < 0 ? errno : write_and_close(descriptor, text, false);
-    }
-    if (exists && access(path, W_OK) != 0)
+static int replace(struct arena *arena, const char *path, const struct stat *old,
+                   const char *text) {
+    if (old && access(path, W_OK) != 0)
         return errno;
     char real[PATH_MAX];
     const char *target = realpath(path, real) ? real : path;
@@ -47,7 +40,7 @@ int output_write(struct arena *arena, const char *path, const char *text) {
         return errno;
     mode_t mask = umask(0);
     umask(mask);
-    fchmod(descriptor, exists ? old.st_mode & 0777 : 0666 & ~mask);
+    fchmod(descriptor, old ? old->st_mode & 0777 : 0666 & ~mask);
     int error = write_and_close(descriptor, text, true);
     if (!error && rename(draft, target) != 0)
         error = errno;
@@ -56,7 +49,21 @@ int output_write(struct arena *arena, const char *path, const char *text) {
     return error;
 }
 
+int output_write(struct arena *arena, const char *path, const char *text) {
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
+    struct stat old;
+    bool exists = WATCHED_WRITE(path, stat(path, &old), -1) == 0;
+    /* The reader of a pipe may take any time, so that is not watched. */
+    if (exists && (!S_ISREG(old.st_mode) ||
+                   strings_match(STRINGS("/dev/std*", "/dev/fd/*", "/proc/*"), path))) {
+        int descriptor = open(path, O_WRONLY | O_APPEND | O_CLOEXEC | O_NOCTTY);
+        return descriptor < 0 ? errno : write_and_close(descriptor, text, false);
+    }
+    return WATCHED_WRITE(path, replace(arena, path, exists ? &old : NULL, text), ETIMEDOUT);
+}
+
 void output_make_parents(struct arena *arena, const char *path) {
     for (const char *slash = path; *slash && (slash = strchr(slash + 1, '/'));)
-        mkdir(str_slice(arena, path, (size_t)(slash - path)), 0777);
+        WATCHED_WRITE(path, mkdir(str_slice(arena, path, (size_t)(slash - path)), 0777), -1);
 }

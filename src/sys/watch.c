@@ -1,53 +1,55 @@
 #include "sys/watch.h"
 
 #include "base/path.h"
-#include "sys/signals.h"
+#include "sys/watch_page.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <limits.h>
-#include <poll.h>
 #include <signal.h>
-#include <stdatomic.h>
 #include <stdio.h>
 #include <sys/mman.h>
-#include <sys/prctl.h>
-#include <sys/signalfd.h>
-#include <sys/stat.h>
-#include <sys/wait.h>
+#include <sys/uio.h>
 #include <unistd.h>
 
-enum {
-    MOST_STALLED = 8,
-    TICK_MS = 50,
-    TICKS_AFTER_SIGNAL = 30,
-    STREAMS = 2,
-    TROUBLE = 2,
-    STALLED = -1
-};
-
-struct shared {
-    atomic_uint calls; /* odd during one */
-    char path[PATH_MAX];
-    size_t stalled_count;
-    char stalled[MOST_STALLED][PATH_MAX];
-};
-
 /* Set once. It is global because reads by descriptor have no context to carry it. */
-static struct shared *shared;
+static struct watch_page *shared;
 
-bool watch_begin(const char *path) {
-    for (size_t i = 0; shared && path && i < shared->stalled_count; i++) {
-        if (path_within(path, shared->stalled[i])) {
+static void announce(const char *path, enum call call) {
+    *(char *)mempcpy(shared->path, path, strnlen(path, PATH_MAX - 1)) = '\0';
+    atomic_store_explicit(&shared->call, call, memory_order_relaxed);
+    atomic_fetch_or(&shared->calls, 1);
+}
+
+static bool begin(const char *path, enum call call) {
+    for (size_t i = 0; shared && i < shared->stall_count; i++) {
+        const struct stall *stall = &shared->stalls[i];
+        if (str_equal(path, stall->asked) ||
+            (*stall->given_up && path_within(path, stall->given_up))) {
             errno = ETIMEDOUT;
             return false;
         }
     }
-    if (shared && path)
-        *(char *)mempcpy(shared->path, path, strnlen(path, PATH_MAX - 1)) = '\0';
     if (shared)
-        atomic_fetch_or(&shared->calls, 1);
+        announce(path, call);
     return true;
+}
+
+bool watch_begin(const char *path) {
+    return begin(path, LOOKING);
+}
+
+bool watch_begin_write(const char *path) {
+    return begin(path, WRITING);
+}
+
+void watch_opened(int descriptor, const char *path) {
+    if (shared && (unsigned)descriptor < MOST_OPEN)
+        shared->opened[descriptor] = path;
+}
+
+void watch_begin_on(int descriptor) {
+    if (shared && (unsigned)descriptor < MOST_OPEN && shared->opened[descriptor])
+        announce(shared->opened[descriptor], READING);
 }
 
 void watch_end(void) {
@@ -55,149 +57,60 @@ void watch_end(void) {
         atomic_store(&shared->calls, (atomic_load(&shared->calls) | 1) + 1);
 }
 
+bool watch_any_stalled(void) {
+    return shared && shared->stall_count;
+}
+
 struct strings watch_stalled(struct arena *arena) {
     struct strings paths = {0};
-    for (size_t i = 0; shared && i < shared->stalled_count; i++)
-        vec_push(arena, &paths, shared->stalled[i]);
+    for (size_t i = 0; shared && i < shared->stall_count; i++)
+        if (*shared->stalls[i].given_up)
+            vec_push(arena, &paths, shared->stalls[i].given_up);
     return paths;
 }
 
-/* Cuts the path back to its mount point if that is one which can die. Reading this table touches
- * none of the mounts. */
-static void widen_to_mount(char *path) {
-    char line[2 * PATH_MAX], point[PATH_MAX], type[64];
-    size_t longest = 1;
-    bool remote = false;
-    FILE *table = fopen("/proc/self/mounts", "re");
-    while (table && fgets(line, sizeof line, table)) {
-        if (sscanf(line, "%*s %4095s %63s", point, type) == 2 && path_within(path, point) &&
-            strlen(point) >= longest) {
-            longest = strlen(point);
-            remote = strings_match(STRINGS("nfs*", "fuse*", "lustre", "gpfs", "cifs", "smb*",
-                                           "ceph", "beegfs", "9p", "wekafs", "dvs", "panfs"),
-                                   type);
-        }
-    }
-    if (remote && longest > 1)
-        path[longest] = '\0';
-    if (table)
-        fclose(table);
+struct kept_header {
+    size_t size;
+    char name[PATH_MAX];
+};
+
+void watch_keep(const char *name, struct bytes contents) {
+    struct kept_header header = {contents.size, ""};
+    snprintf(header.name, sizeof header.name, "%s", name);
+    struct iovec parts[] = {{&header, sizeof header}, {(void *)contents.data, contents.size}};
+    /* This file counts against `ulimit -f`. Failing costs only a second attempt. */
+    signal(SIGXFSZ, SIG_IGN);
+    if (shared &&
+        writev(shared->kept, parts, COUNT_OF(parts)) != (ssize_t)(sizeof header + contents.size))
+        shared->kept = -1;
 }
 
-/* A child that cannot be killed would keep the reader of a pipe waiting, so it gets another pipe.
- */
-static void open_relay(int stream, int relay[2]) {
-    struct stat seen;
-    if (fstat(stream, &seen) != 0 || !(S_ISFIFO(seen.st_mode) || S_ISSOCK(seen.st_mode)) ||
-        pipe2(relay, O_CLOEXEC) != 0)
-        relay[0] = relay[1] = -1;
-    else
-        fcntl(relay[0], F_SETFL, O_NONBLOCK);
+struct bytes watch_kept(struct arena *arena, const char *name) {
+    struct kept_header header;
+    for (off_t at = 0;
+         watch_any_stalled() && pread(shared->kept, &header, sizeof header, at) == sizeof header;
+         at += (off_t)(sizeof header + header.size)) {
+        unsigned char *data =
+            str_equal(header.name, name) ? arena_alloc(arena, header.size + 1) : NULL;
+        if (data && pread(shared->kept, data, header.size, at + (off_t)sizeof header) ==
+                        (ssize_t)header.size)
+            return (struct bytes){data, header.size};
+    }
+    return (struct bytes){0};
 }
 
-/* Passes on what has come, and sets `error` if that fails. */
-static void pump(struct pollfd *source, int stream, int *error) {
-    char bytes[65536];
-    ssize_t got = -1;
-    while (source->fd >= 0 && (got = read(source->fd, bytes, sizeof bytes)) > 0) {
-        for (ssize_t done = 0, written; done < got && !*error; done += written > 0 ? written : 0) {
-            written = write(stream, bytes + done, (size_t)(got - done));
-            if (written < 0 && errno == EAGAIN)
-                poll(&(struct pollfd){stream, POLLOUT, 0}, 1, -1);
-            else if (written < 0 && errno != EINTR)
-                *error = errno;
-        }
-    }
-    if (got == 0) {
-        close(source->fd);
-        source->fd = -1;
-    }
+/* Its number must not be that of a standard stream which the caller has closed. */
+static int open_kept(void) {
+    int low = memfd_create("kept", MFD_CLOEXEC),
+        high = fcntl(low, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+    close(low);
+    return high;
 }
 
-static int conclude(int status, int stop, int write_error) {
-    if (stop) {
-        sigset_t none;
-        sigemptyset(&none);
-        raise(stop);
-        sigprocmask(SIG_SETMASK, &none, NULL);
-    }
-    if (write_error)
-        fprintf(stderr, "accel-doctor: cannot write the report: %s\n", strerror(write_error));
-    else if (WIFSIGNALED(status))
-        fprintf(stderr, "accel-doctor: the analysis was ended: %s\n", strsignal(WTERMSIG(status)));
-    return write_error || !WIFEXITED(status) ? TROUBLE : WEXITSTATUS(status);
-}
-
-/* Time is counted in polls that timed out, so that a job which was suspended is not taken to hang.
- */
-static int supervise(pid_t worker, struct pollfd watched[STREAMS + 1], double seconds) {
-    int status = 0, stop = 0, errors[STREAMS] = {0};
-    unsigned last_call = 0, idle_ticks = 0, ticks_since_stop = 0;
-    for (bool ended = false; !ended && ticks_since_stop < TICKS_AFTER_SIGNAL;) {
-        bool quiet = poll(watched, STREAMS + 1, TICK_MS) == 0;
-        for (struct signalfd_siginfo seen;
-             read(watched[STREAMS].fd, &seen, sizeof seen) == sizeof seen;)
-            if (seen.ssi_signo != SIGCHLD)
-                kill(worker, stop = (int)seen.ssi_signo);
-        ended = waitpid(worker, &status, WNOHANG) != 0;
-        for (int i = 0; i < STREAMS; i++)
-            pump(&watched[i], STDOUT_FILENO + i, &errors[i]);
-        unsigned call = atomic_load(&shared->calls);
-        idle_ticks = call == last_call && call % 2 ? idle_ticks + quiet : 0;
-        last_call = call;
-        ticks_since_stop += stop && quiet;
-        if (!ended && !stop && idle_ticks * TICK_MS >= seconds * 1000) {
-            kill(worker, SIGKILL);
-            return STALLED;
-        }
-    }
-    return conclude(status, stop, errors[0]);
-}
-
-static int attempt(double seconds, int (*work)(void *), void *context) {
-    sigset_t handled, before;
-    int relays[STREAMS][2];
-    signals_take(&handled, &before);
-    for (int i = 0; i < STREAMS; i++)
-        open_relay(STDOUT_FILENO + i, relays[i]);
-    pid_t worker = fork();
-    for (int i = 0; i < STREAMS; i++) {
-        if (!worker && relays[i][1] >= 0)
-            dup2(relays[i][1], STDOUT_FILENO + i);
-        close(relays[i][1]);
-        if (worker <= 0)
-            close(relays[i][0]);
-    }
-    if (worker <= 0) {
-        sigprocmask(SIG_SETMASK, &before, NULL);
-        prctl(PR_SET_PDEATHSIG, worker ? 0 : SIGTERM);
-        return work(context);
-    }
-    signal(SIGPIPE, SIG_IGN);
-    struct pollfd watched[] = {{relays[0][0], POLLIN, 0},
-                               {relays[1][0], POLLIN, 0},
-                               {signalfd(-1, &handled, SFD_CLOEXEC | SFD_NONBLOCK), POLLIN, 0}};
-    int status = supervise(worker, watched, seconds);
-    for (size_t i = 0; i < COUNT_OF(watched); i++)
-        close(watched[i].fd);
-    sigprocmask(SIG_SETMASK, &before, NULL);
-    return status;
-}
-
-int watch_run(double seconds, int (*work)(void *context), void *context) {
+struct watch_page *watch_page_new(void) {
     void *memory =
         mmap(NULL, sizeof *shared, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-    if (memory == MAP_FAILED)
-        return work(context);
-    shared = memory;
-    int status;
-    while ((status = attempt(seconds, work, context)) == STALLED &&
-           shared->stalled_count < MOST_STALLED) {
-        widen_to_mount(memcpy(shared->stalled[shared->stalled_count++], shared->path, PATH_MAX));
-        watch_end();
-    }
-    if (status == STALLED)
-        fprintf(stderr, "accel-doctor: more than %d paths do not answer; is the network down?\n",
-                MOST_STALLED);
-    return status == STALLED ? TROUBLE : status;
+    if (memory != MAP_FAILED)
+        (shared = memory)->kept = open_kept();
+    return shared;
 }

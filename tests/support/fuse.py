@@ -1,27 +1,26 @@
-"""A mount whose server never answers."""
+"""Mounts whose server stops answering."""
 
 import contextlib
-import ctypes
-import os
 
 import pytest
 
-MNT_FORCE_AND_DETACH = 3
+from benchmarks.measure import Unavailable
+from benchmarks.remote_mount import remote_mount, unserved_mount
 
 
 @contextlib.contextmanager
-def dead_mount(directory):
+def mounted(mount, directory, *args, **options):
     directory.mkdir()
-    libc = ctypes.CDLL(None)
     try:
-        device = os.open("/dev/fuse", os.O_RDWR)
-    except OSError:
-        pytest.skip("/dev/fuse cannot be opened")
-    options = f"fd={device},rootmode=40000,user_id={os.getuid()},group_id={os.getgid()}"
-    try:
-        if libc.mount(b"dead", bytes(directory), b"fuse", 0, options.encode()):
-            pytest.skip("FUSE cannot be mounted")
-        yield directory
-    finally:
-        os.close(device)
-        libc.umount2(bytes(directory), MNT_FORCE_AND_DETACH)
+        with mount(directory, *args, **options):
+            yield directory
+    except Unavailable as reason:
+        pytest.skip(str(reason))
+
+
+def dead_mount(directory):
+    return mounted(unserved_mount, directory)
+
+
+def dying_mount(directory, source, hangs):
+    return mounted(remote_mount, directory, source, hangs=hangs)

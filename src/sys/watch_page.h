@@ -1,0 +1,27 @@
+/* The memory that the working child shares with its supervisor. Private to those two files. */
+#pragma once
+
+#include <limits.h>
+#include <stdatomic.h>
+#include <stddef.h>
+
+enum { MOST_STALLED = 8, MOST_OPEN = 1024 };
+enum call { LOOKING, READING, WRITING };
+
+struct stall {
+    char asked[PATH_MAX];
+    char given_up[PATH_MAX]; /* without links; empty once a later one includes it */
+};
+
+struct watch_page {
+    atomic_uint calls; /* odd during one */
+    _Atomic enum call call;
+    char path[PATH_MAX];
+    const char *opened[MOST_OPEN]; /* by descriptor, in the child's memory */
+    int kept;                      /* a file in memory, or -1 */
+    size_t stall_count;
+    struct stall stalls[MOST_STALLED];
+};
+
+/* Makes the page and starts the watching. NULL when that fails. */
+struct watch_page *watch_page_new(void);
