@@ -18,7 +18,7 @@ function(add_layer name)
 endfunction()
 
 add_layer(base settings PkgConfig::CJSON "${SUPCXX_LIBRARY}")
-add_layer(sys base_layer)
+add_layer(sys base_layer Threads::Threads)
 add_layer(facts base_layer)
 add_layer(buildfile sys_layer)
 add_layer(elf sys_layer PkgConfig::LIBELF)

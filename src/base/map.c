@@ -63,3 +63,16 @@ bool map_mark(struct map *map, const char *key) {
     map_put(map, key, "");
     return map->count > before;
 }
+
+void map_merge(struct map *map, const struct map *other) {
+    for (size_t i = 0; i < other->capacity; i++) {
+        const struct map_slot *given = &other->slots[i];
+        if (given->key && map->count * 2 >= map->capacity)
+            grow(map);
+        struct map_slot *slot = given->key ? find(map, given->key, given->hash) : NULL;
+        if (slot && !slot->key) {
+            *slot = *given;
+            map->count++;
+        }
+    }
+}

@@ -16,3 +16,5 @@ void *map_get(const struct map *map, const char *key);
 void map_put(struct map *map, const char *key, const void *value);
 /* Uses the map as a set. Returns whether the key was new. */
 bool map_mark(struct map *map, const char *key);
+/* Adds what `map` lacks of `other`, whose keys are not copied and so must live as long. */
+void map_merge(struct map *map, const struct map *other);

@@ -28,6 +28,48 @@ static struct strings list_files(struct invocation *invocation) {
     return files;
 }
 
+/* Snapshots are read and parsed a batch at a time. A usual one has some 20 KB. */
+enum { BATCH = 64, LARGEST_IN_BATCH = 256 << 10 };
+
+struct reading {
+    const char *path;
+    struct arena *arena;
+    struct snapshot snapshot;
+    bool done;
+};
+
+static void read_ahead(struct fs *fs, struct arena *arena, size_t index, void *batch) {
+    (void)arena;
+    struct reading *reading = (struct reading *)batch + index;
+    if (str_equal(reading->path, "-") || fs_stat(fs, reading->path)->size > LARGEST_IN_BATCH)
+        return;
+    struct bytes text = fs_read(fs, reading->arena, reading->path);
+    reading->done = text.data && snapshot_parse(reading->arena, text, &reading->snapshot,
+                                                &(struct error){.arena = reading->arena});
+}
+
+static void read_all(struct invocation *invocation, const struct strings *files,
+                     struct grouping *grouping) {
+    struct progress progress = progress_start("reading", files->count);
+    for (size_t first = 0; first < files->count; first += BATCH) {
+        struct reading batch[BATCH];
+        size_t count = 0;
+        for (; count < BATCH && first + count < files->count; count++)
+            batch[count] =
+                (struct reading){.path = files->items[first + count], .arena = arena_new()};
+        fs_each_at_once(invocation->outer_fs, count, read_ahead, batch);
+        /* Whatever was left is read again here, where its fault can be told in order. */
+        for (struct reading *each = batch; each < batch + count; each++) {
+            if (each->done ||
+                analysis_read_snapshot(invocation, each->arena, each->path, &each->snapshot))
+                grouping_add(grouping, each->arena, each->path, &each->snapshot);
+            arena_free(each->arena);
+        }
+        progress_step(&progress, count);
+    }
+    progress_end(&progress);
+}
+
 static enum exit_status run(struct invocation *invocation) {
     struct analysis analysis = {.collect = collect};
     struct strings files = list_files(invocation);
@@ -40,16 +82,7 @@ static enum exit_status run(struct invocation *invocation) {
         return EXIT_TROUBLE;
     struct grouping *grouping = grouping_new(invocation->arena, &analysis.book->tables);
     grouping->anonymous = invocation->options->redact;
-    struct progress progress = progress_start("reading", files.count);
-    vec_each (file, &files) {
-        struct arena *scratch = arena_new();
-        struct snapshot snapshot;
-        if (analysis_read_snapshot(invocation, scratch, *file, &snapshot))
-            grouping_add(grouping, scratch, *file, &snapshot);
-        arena_free(scratch);
-        progress_step(&progress, 1);
-    }
-    progress_end(&progress);
+    read_all(invocation, &files, grouping);
     analysis.question = grouping;
     return grouping->members.count >= (files.count == 1 ? 1 : 2)
                ? analysis_report(invocation, &analysis)

@@ -104,6 +104,10 @@ static enum exit_status run(struct invocation *invocation) {
         !operand_host(invocation, &analysis.collector, &question.hosting) ||
         !operand_earlier_libraries(invocation, &question.hosting))
         return EXIT_TROUBLE;
+    struct strings typed = {0};
+    vec_each (operand, &invocation->options->operands)
+        vec_push(invocation->arena, &typed, fs_operand(invocation->fs, *operand));
+    elf_open_ahead(analysis.collector.loader->files, &typed);
     struct map named = {.arena = invocation->arena};
     vec_each (operand, &invocation->options->operands) {
         const char *path = operand_target(invocation, &analysis.collector, *operand);

@@ -13,7 +13,7 @@ enum {
     ALL = (1 << (COMMAND_NONE + 1)) - 1,
 };
 
-enum { USUAL_SECONDS = 10, MOST_SECONDS = 86400 };
+enum { USUAL_SECONDS = 10, MOST_SECONDS = 86400, USUAL_JOBS = 16 };
 
 #define AT(member) offsetof(struct options, member)
 const struct option OPTIONS[] = {
@@ -34,6 +34,8 @@ const struct option OPTIONS[] = {
      "run no vendor code and no compiler"},
     {"--timeout", OPTION_SECONDS, AT(timeout), EXAMINES, "SECONDS",
      "how long vendor code and compilers may take (default: 10)"},
+    {"--jobs", OPTION_THREADS, AT(jobs), EXAMINES | DIFF, "N",
+     "how many files to read at a time (default: 16)"},
     {"--sysroot", OPTION_TEXT, AT(sysroot), EXAMINES, "DIR",
      "read every path under DIR, an unpacked image; nothing in it is run"},
     {"--from", OPTION_TEXT, AT(from), CHECK, "SNAPSHOT",
@@ -125,6 +127,12 @@ static bool store(struct arena *arena, const struct option *option, const char *
                error_set(error, "%s takes a number of seconds up to %d, not '%s'", option->name,
                          MOST_SECONDS, value);
     }
+    if (option->type == OPTION_THREADS) {
+        int64_t *count = member;
+        return (str_to_number(value, count) && *count >= 1 && *count <= FS_MOST_THREADS) ||
+               error_set(error, "%s takes a number from 1 to %d, not '%s'", option->name,
+                         FS_MOST_THREADS, value);
+    }
     if (option->type == OPTION_LIST)
         vec_push(arena, (struct strings *)member, value);
     else
@@ -153,7 +161,8 @@ static bool choose_command(const char *word, struct options *options, struct err
 
 bool options_parse(struct arena *arena, int argc, char **argv, struct options *options,
                    struct error *error) {
-    *options = (struct options){.command = COMMAND_NONE, .timeout = USUAL_SECONDS};
+    *options =
+        (struct options){.command = COMMAND_NONE, .timeout = USUAL_SECONDS, .jobs = USUAL_JOBS};
     VEC(const struct option *) given = {0};
     bool only_operands = false;
     for (int i = 1; i < argc; i++) {

@@ -21,14 +21,22 @@ struct options {
     enum command_id command;
     struct strings operands;
     bool help, version, json, tree, no_probes, quiet, redact, no_config;
-    double timeout;             /* in seconds */
+    double timeout; /* in seconds */
+    int64_t jobs;
     int format, color, fail_on; /* the enums above */
     const char *sysroot, *host, *cuda_driver, *log, *from, *on, *baseline, *write_baseline, *config;
     struct strings after, require, gpu_arch, only, skip, output, rules;
     bool fail_on_given;
 };
 
-enum option_type { OPTION_FLAG, OPTION_TEXT, OPTION_LIST, OPTION_CHOICE, OPTION_SECONDS };
+enum option_type {
+    OPTION_FLAG,
+    OPTION_TEXT,
+    OPTION_LIST,
+    OPTION_CHOICE,
+    OPTION_SECONDS,
+    OPTION_THREADS
+};
 
 struct option {
     const char *name;

@@ -36,6 +36,8 @@ static int run_command(void *context) {
     struct error error = {.arena = arena};
     invocation->outer_fs = fs_new(arena);
     invocation->fs = sysroot ? fs_new_sysroot(arena, sysroot, &error) : invocation->outer_fs;
+    if (invocation->fs)
+        fs_allow_threads(invocation->fs, (size_t)invocation->options->jobs);
     return (int)finish(invocation, invocation->fs
                                        ? COMMANDS[invocation->options->command]->run(invocation)
                                        : invocation_fail(invocation, "%s", error.message));

@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <limits.h>
-#include <stdio.h>
 
 enum { HEAD_SIZE = 256, LARGEST_PAGE = 65536 };
 /* More than any process can map on the supported machines. */
@@ -158,36 +157,21 @@ static void read_loadable(struct elf_reader *reader) {
     note_cut(reader);
 }
 
-struct elf_cache *elf_cache_new(struct arena *arena, struct fs *fs) {
-    struct elf_cache *cache = ARENA_NEW(arena, struct elf_cache);
-    *cache = (struct elf_cache){arena, fs, {.arena = arena}};
-    return cache;
-}
-
-const struct elf_file *elf_open(struct elf_cache *cache, const char *path) {
-    const struct fs_stat *seen = fs_stat(cache->fs, path);
-    char inode[40];
-    snprintf(inode, sizeof inode, "%jx:%jx", (uintmax_t)seen->device, (uintmax_t)seen->inode);
-    struct elf_file *file = seen->error ? NULL : map_get(&cache->by_inode, inode);
-    if (file)
-        return file;
-    int descriptor = fs_open(cache->fs, path);
+struct elf_file *elf_read(struct fs *fs, struct arena *arena, const char *path) {
+    int descriptor = fs_open(fs, path);
     if (descriptor < 0) {
         errno = -descriptor;
         return NULL;
     }
-    file = ARENA_NEW(cache->arena, struct elf_file);
-    file->serial = cache->by_inode.count;
-    file->size = seen->size;
-    map_put(&cache->by_inode, inode, file);
-
-    unsigned char *head = arena_alloc(cache->arena, HEAD_SIZE + 1);
+    struct elf_file *file = ARENA_NEW(arena, struct elf_file);
+    file->size = fs_stat(fs, path)->size;
+    unsigned char *head = arena_alloc(arena, HEAD_SIZE + 1);
     file->head = (struct bytes){head, fs_read_at(descriptor, 0, head, HEAD_SIZE)};
     bytes_read(file->head, 0, &file->header, sizeof file->header);
     bool loadable = file->header.e_type == ET_DYN || file->header.e_type == ET_EXEC;
     if (elf_is_native_format(file) && loadable && file->header.e_phentsize == sizeof(Elf64_Phdr))
         read_loadable(&(struct elf_reader){
-            .arena = cache->arena, .file = file, .image = {descriptor, seen->size, NULL, 0}});
+            .arena = arena, .file = file, .image = {descriptor, file->size, NULL, 0}});
     fs_close(descriptor);
     return file;
 }

@@ -89,6 +89,9 @@ struct elf_cache *elf_cache_new(struct arena *arena, struct fs *fs);
 /* NULL, with errno set, when `path` is not a readable regular file. */
 const struct elf_file *elf_open(struct elf_cache *cache, const char *path);
 
+/* Reads files that are about to be opened, several at a time. */
+void elf_open_ahead(struct elf_cache *cache, const struct strings *paths);
+
 bool elf_has_magic(const struct elf_file *file);
 /* Whether the rest of the struct was read: a 64-bit little-endian file. */
 bool elf_is_native_format(const struct elf_file *file);

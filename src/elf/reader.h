@@ -12,6 +12,9 @@ struct elf_reader {
     uint64_t symbols_used; /* one more than the highest index that anything refers to */
 };
 
+/* Parses a file, with no cache. NULL, with errno set, when it cannot be opened. */
+struct elf_file *elf_read(struct fs *fs, struct arena *arena, const char *path);
+
 /* Each of these returns false once it has recorded damage. */
 bool reader_fail(struct elf_reader *reader, enum elf_damage damage, const char *detail);
 /* A table that cannot be read: truncation if the file is short, or else a wild pointer. */

@@ -91,3 +91,15 @@ const char *fs_read_line(struct fs *fs, struct arena *arena, const char *path);
 
 /* Why `path` cannot be used as a regular file ("is a directory"), or NULL when it can. */
 const char *fs_file_problem(struct fs *fs, const char *path);
+
+/* Until this is called, the functions below use no threads. */
+enum { FS_MOST_THREADS = 64 };
+void fs_allow_threads(struct fs *fs, size_t most);
+/* Runs `task` for each index below `count`, on several threads if that is slow. A task may use only
+ * the `fs` and `arena` that it is given; what it allocates there lives as long as the caller's
+ * `fs`. */
+typedef void fs_task(struct fs *fs, struct arena *arena, size_t index, void *context);
+void fs_each_at_once(struct fs *fs, size_t count, fs_task *task, void *context);
+/* These fill the cache in that way. */
+void fs_stat_ahead(struct fs *fs, const struct strings *paths);
+void fs_list_ahead(struct fs *fs, const struct strings *dirs);

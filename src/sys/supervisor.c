@@ -91,12 +91,30 @@ static int conclude(int status, int stop, int write_error) {
     return write_error || !WIFEXITED(status) ? TROUBLE : WEXITSTATUS(status);
 }
 
-/* Time is counted in polls that timed out, so that a job which was suspended is not taken to hang.
- */
+struct wait {
+    unsigned call, ticks;
+};
+
+/* A call that has taken too long, or NULL. Time is
+ * counted in polls that timed out, so that a job which was suspended is not taken to hang. */
+static const struct watch_slot *find_overdue(const struct watch_page *page, struct wait *waits,
+                                             bool ticked, double seconds) {
+    for (size_t i = 0; i < atomic_load(&page->slots_used); i++) {
+        const struct watch_slot *slot = &page->slots[i];
+        unsigned call = atomic_load(&slot->calls);
+        waits[i] =
+            (struct wait){call, call == waits[i].call && call % 2 ? waits[i].ticks + ticked : 0};
+        double allowed = atomic_load(&slot->call) == WRITING ? seconds * WRITE_PATIENCE : seconds;
+        if (waits[i].ticks * TICK_MS >= allowed * 1000)
+            return slot;
+    }
+    return NULL;
+}
 static int supervise(struct watch_page *page, pid_t worker, struct pollfd watched[STREAMS + 1],
                      double seconds) {
     int status = 0, stop = 0, errors[STREAMS] = {0};
-    unsigned last_call = 0, idle_ticks = 0, ticks_since_stop = 0;
+    unsigned ticks_since_stop = 0;
+    struct wait waits[FS_MOST_THREADS] = {0};
     for (bool ended = false; !ended && ticks_since_stop < TICKS_AFTER_SIGNAL;) {
         bool quiet = poll(watched, STREAMS + 1, TICK_MS) == 0;
         for (struct signalfd_siginfo seen;
@@ -106,12 +124,11 @@ static int supervise(struct watch_page *page, pid_t worker, struct pollfd watche
         ended = waitpid(worker, &status, WNOHANG) != 0;
         for (int i = 0; i < STREAMS; i++)
             pump(&watched[i], STDOUT_FILENO + i, &errors[i]);
-        unsigned call = atomic_load(&page->calls);
-        idle_ticks = call == last_call && call % 2 ? idle_ticks + quiet : 0;
-        last_call = call;
+
         ticks_since_stop += stop && quiet;
-        double allowed = atomic_load(&page->call) == WRITING ? seconds * WRITE_PATIENCE : seconds;
-        if (!ended && !stop && idle_ticks * TICK_MS >= allowed * 1000) {
+        const struct watch_slot *overdue = find_overdue(page, waits, quiet, seconds);
+        if (!ended && !stop && overdue) {
+            page->overdue = overdue;
             kill(worker, SIGKILL);
             return STALLED;
         }
@@ -122,8 +139,8 @@ static int supervise(struct watch_page *page, pid_t worker, struct pollfd watche
 static int attempt(struct watch_page *page, double seconds, int (*work)(void *), void *context) {
     sigset_t handled, before;
     int relays[STREAMS][2];
-    memset((void *)page->opened, 0, sizeof page->opened);
-    watch_end();
+    for (size_t i = 0; i < atomic_load(&page->slots_used); i++)
+        atomic_store(&page->slots[i].calls, 0);
     signals_take(&handled, &before);
     for (int i = 0; i < STREAMS; i++)
         open_relay(STDOUT_FILENO + i, relays[i]);
@@ -166,10 +183,11 @@ static int follow_links(void *path) {
  * second chance. */
 static void record_stall(struct watch_page *page, double seconds) {
     struct stall *stall = &page->stalls[page->stall_count];
-    bool whole_mount = atomic_load(&page->call) != READING;
-    memcpy(stall->asked, page->path, PATH_MAX);
+    bool whole_mount = atomic_load(&page->overdue->call) != READING;
+    memcpy(stall->asked, page->overdue->path, PATH_MAX);
     attempt(page, seconds / 5, follow_links, stall->asked);
-    widen_to_mount(memcpy(stall->given_up, page->path, PATH_MAX));
+    const char *real = page->slots[0].path;
+    widen_to_mount(memcpy(stall->given_up, real, PATH_MAX));
     for (struct stall *earlier = page->stalls; earlier < stall; earlier++) {
         if (path_within(earlier->given_up, stall->given_up)) {
             whole_mount = true;
@@ -177,7 +195,7 @@ static void record_stall(struct watch_page *page, double seconds) {
         }
     }
     if (!whole_mount)
-        memcpy(stall->given_up, page->path, PATH_MAX);
+        memcpy(stall->given_up, real, PATH_MAX);
     page->stall_count++;
 }
 

@@ -14,10 +14,23 @@
 /* Set once. It is global because reads by descriptor have no context to carry it. */
 static struct watch_page *shared;
 
+/* A thread holds few files open at a time, so their numbers are all but sure to differ by less. */
+enum { MOST_OPEN = 256 };
+static _Thread_local size_t slot_number;
+static _Thread_local const char *opened[MOST_OPEN];
+
+void watch_as_thread(size_t number) {
+    slot_number = number;
+    size_t used = shared ? atomic_load(&shared->slots_used) : SIZE_MAX;
+    while (used <= number && !atomic_compare_exchange_weak(&shared->slots_used, &used, number + 1))
+        continue;
+}
+
 static void announce(const char *path, enum call call) {
-    *(char *)mempcpy(shared->path, path, strnlen(path, PATH_MAX - 1)) = '\0';
-    atomic_store_explicit(&shared->call, call, memory_order_relaxed);
-    atomic_fetch_or(&shared->calls, 1);
+    struct watch_slot *slot = &shared->slots[slot_number];
+    *(char *)mempcpy(slot->path, path, strnlen(path, PATH_MAX - 1)) = '\0';
+    atomic_store_explicit(&slot->call, call, memory_order_relaxed);
+    atomic_fetch_or(&slot->calls, 1);
 }
 
 static bool begin(const char *path, enum call call) {
@@ -43,18 +56,19 @@ bool watch_begin_write(const char *path) {
 }
 
 void watch_opened(int descriptor, const char *path) {
-    if (shared && (unsigned)descriptor < MOST_OPEN)
-        shared->opened[descriptor] = path;
+    if (descriptor >= 0)
+        opened[descriptor % MOST_OPEN] = path;
 }
 
 void watch_begin_on(int descriptor) {
-    if (shared && (unsigned)descriptor < MOST_OPEN && shared->opened[descriptor])
-        announce(shared->opened[descriptor], READING);
+    if (shared && descriptor >= 0 && opened[descriptor % MOST_OPEN])
+        announce(opened[descriptor % MOST_OPEN], READING);
 }
 
 void watch_end(void) {
-    if (shared)
-        atomic_store(&shared->calls, (atomic_load(&shared->calls) | 1) + 1);
+    atomic_uint *calls = shared ? &shared->slots[slot_number].calls : NULL;
+    if (calls)
+        atomic_store(calls, (atomic_load(calls) | 1) + 1);
 }
 
 bool watch_any_stalled(void) {
@@ -112,5 +126,6 @@ struct watch_page *watch_page_new(void) {
         mmap(NULL, sizeof *shared, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     if (memory != MAP_FAILED)
         (shared = memory)->kept = open_kept();
+    watch_as_thread(0);
     return shared;
 }

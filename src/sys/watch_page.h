@@ -1,11 +1,13 @@
 /* The memory that the working child shares with its supervisor. Private to those two files. */
 #pragma once
 
+#include "sys/fs.h"
+
 #include <limits.h>
 #include <stdatomic.h>
 #include <stddef.h>
 
-enum { MOST_STALLED = 8, MOST_OPEN = 1024 };
+enum { MOST_STALLED = 8 };
 enum call { LOOKING, READING, WRITING };
 
 struct stall {
@@ -13,12 +15,18 @@ struct stall {
     char given_up[PATH_MAX]; /* without links; empty once a later one includes it */
 };
 
-struct watch_page {
+/* What one thread is doing. */
+struct watch_slot {
     atomic_uint calls; /* odd during one */
     _Atomic enum call call;
     char path[PATH_MAX];
-    const char *opened[MOST_OPEN]; /* by descriptor, in the child's memory */
-    int kept;                      /* a file in memory, or -1 */
+};
+
+struct watch_page {
+    atomic_size_t slots_used;
+    struct watch_slot slots[FS_MOST_THREADS];
+    const struct watch_slot *overdue; /* the call that ended the last child */
+    int kept;                         /* a file in memory, or -1 */
     size_t stall_count;
     struct stall stalls[MOST_STALLED];
 };

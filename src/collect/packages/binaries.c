@@ -9,7 +9,7 @@
 #include "elf/identify.h"
 #include "sys/progress.h"
 
-enum { MOST_EXPLAINED = 50 };
+enum { MOST_EXPLAINED = 50, READ_AHEAD = 256 };
 
 struct binary {
     const char *path;
@@ -233,6 +233,11 @@ void scan_binaries(const struct collector *c, const struct strings *candidates) 
     struct progress progress =
         progress_start(c->trial ? "trying a fix" : "scanning", candidates->count * 2);
     vec_each (path, candidates) {
+        size_t done = (size_t)(path - candidates->items), left = candidates->count - done;
+        if (done % READ_AHEAD == 0)
+            elf_open_ahead(
+                c->loader->files,
+                &(struct strings){.items = path, .count = left < READ_AHEAD ? left : READ_AHEAD});
         const struct elf_file *file = elf_open(c->loader->files, *path);
         progress_step(&progress, 1);
         if (!file)

@@ -53,6 +53,27 @@ static void sort_file(struct arena *arena, const char *dir, const struct fs_entr
         vec_push(arena, &files->commands, path_join(arena, dir, name));
 }
 
+/* conda's package cache holds copies whose prefix is not yet filled in. */
+static bool is_walked(const struct collector *c, const char *dir, const struct fs_entry *entry) {
+    return entry->type == FS_DIRECTORY && !is_passed_over(dir, entry->name) &&
+           !(str_equal(entry->name, "pkgs") && strings_contain(fs_list(c->fs, dir), "conda-meta"));
+}
+
+/* A level at a time, so that many directories can be asked for at once. */
+static void list_ahead(const struct collector *c, struct strings level) {
+    for (int depth = 0; level.count && depth <= DEEPEST; depth++) {
+        struct strings next = {0};
+        fs_list_ahead(c->fs, &level);
+        vec_each (dir, &level) {
+            const struct fs_entries *entries = fs_entries(c->fs, *dir);
+            vec_each (entry, entries)
+                if (is_walked(c, *dir, entry))
+                    vec_push(c->arena, &next, path_join(c->arena, *dir, entry->name));
+        }
+        level = next;
+    }
+}
+
 static void walk(const struct collector *c, const char *dir, int depth, struct tree_files *files) {
     const struct fs_entries *entries = fs_entries(c->fs, dir);
     if (entries->error || depth > DEEPEST) {
@@ -63,13 +84,10 @@ static void walk(const struct collector *c, const char *dir, int depth, struct t
     }
     if (str_ends(dir, "/site-packages") || str_ends(dir, "/dist-packages"))
         vec_push(c->arena, &files->sites, dir);
-    bool is_conda_base = strings_contain(fs_list(c->fs, dir), "conda-meta");
     vec_each (entry, entries) {
         if (entry->type == FS_FILE || entry->type == FS_LINK)
             sort_file(c->arena, dir, entry, files);
-        /* conda's package cache holds copies whose prefix is not yet filled in. */
-        else if (entry->type == FS_DIRECTORY && !is_passed_over(dir, entry->name) &&
-                 !(is_conda_base && str_equal(entry->name, "pkgs")))
+        else if (is_walked(c, dir, entry))
             walk(c, path_join(c->arena, dir, entry->name), depth + 1, files);
     }
 }
@@ -86,6 +104,7 @@ static void audit_commands(const struct collector *c, const struct strings *comm
 
 void collect_tree(const struct collector *c, const struct strings *dirs) {
     struct tree_files files = {0};
+    list_ahead(c, *dirs);
     vec_each (dir, dirs)
         walk(c, *dir, 0, &files);
     vec_each (config, &files.configs) {

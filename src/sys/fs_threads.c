@@ -1,0 +1,113 @@
+/* Overlaps the waits for a file server. Threads share nothing that changes: each has its own view
+ * of the caches, and what it learnt is merged once all have ended. */
+#include "sys/fs_state.h"
+#include "sys/self.h"
+#include "sys/watch.h"
+
+#include <malloc.h>
+#include <pthread.h>
+#include <stdatomic.h>
+#include <sys/resource.h>
+
+/* Work that is over sooner would not repay the starting of threads. */
+static const double SECONDS_ALONE = 0.001;
+enum { STACK_SIZE = 1 << 20 };
+
+struct job {
+    fs_task *task;
+    void *context;
+    size_t count;
+    atomic_size_t next;
+};
+
+struct helper {
+    struct job *job;
+    struct fs view;
+    size_t number;
+    pthread_t thread;
+};
+
+static void release_arena(void *arena) {
+    arena_free(arena);
+}
+
+void fs_allow_threads(struct fs *fs, size_t most) {
+    fs->most_threads = most;
+    fs->thread_arenas = arena_array(fs->arena, most, sizeof(struct arena *));
+    /* glibc reserves 64 MiB for each thread's heap, which would use up a `ulimit -v`. */
+    struct rlimit space;
+    if (getrlimit(RLIMIT_AS, &space) == 0 && space.rlim_cur != RLIM_INFINITY)
+        mallopt(M_ARENA_MAX, 1);
+}
+
+static struct fs view_of(struct fs *fs, size_t number) {
+    struct arena **arena = &fs->thread_arenas[number];
+    if (!*arena)
+        arena_defer(fs->arena, release_arena, *arena = arena_new());
+    struct fs view = {*arena, fs->sysroot, fs->cwd, .stats.arena = *arena, .parent = fs};
+    view.links = view.listings = view.globs = view.mounts = view.stats;
+    return view;
+}
+
+static void *help(void *context) {
+    struct helper *helper = context;
+    struct job *job = helper->job;
+    watch_as_thread(helper->number);
+    for (size_t index; (index = atomic_fetch_add(&job->next, 1)) < job->count;)
+        job->task(&helper->view, helper->view.arena, index, job->context);
+    return NULL;
+}
+
+/* The caller is the first helper, so the work gets done even where no thread can be started. */
+static void share_out(struct fs *fs, struct job *job, size_t wanted) {
+    struct helper helpers[FS_MOST_THREADS];
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    pthread_attr_setstacksize(&attributes, STACK_SIZE);
+    size_t started = 0;
+    for (; started < wanted; started++) {
+        struct helper *helper = &helpers[started];
+        *helper = (struct helper){job, view_of(fs, started), .number = started};
+        if (started && pthread_create(&helper->thread, &attributes, help, helper) != 0)
+            break;
+    }
+    pthread_attr_destroy(&attributes);
+    help(&helpers[0]);
+    for (size_t i = 1; i < started; i++)
+        pthread_join(helpers[i].thread, NULL);
+    for (size_t i = 0; i < started; i++) {
+        map_merge(&fs->stats, &helpers[i].view.stats);
+        map_merge(&fs->links, &helpers[i].view.links);
+        map_merge(&fs->listings, &helpers[i].view.listings);
+    }
+}
+
+void fs_each_at_once(struct fs *fs, size_t count, fs_task *task, void *context) {
+    double impatient_at = self_seconds() + SECONDS_ALONE;
+    for (size_t done = 0; done < count; done++) {
+        size_t wanted = count - done < fs->most_threads ? count - done : fs->most_threads;
+        if (wanted > 1 && self_seconds() >= impatient_at) {
+            share_out(fs, &(struct job){task, context, count, done}, wanted);
+            return;
+        }
+        task(fs, fs->arena, done, context);
+    }
+}
+
+static void stat_one(struct fs *fs, struct arena *arena, size_t index, void *paths) {
+    (void)arena;
+    fs_stat(fs, ((const char **)paths)[index]);
+}
+
+void fs_stat_ahead(struct fs *fs, const struct strings *paths) {
+    fs_each_at_once(fs, paths->count, stat_one, (void *)paths->items);
+}
+
+static void list_one(struct fs *fs, struct arena *arena, size_t index, void *dirs) {
+    (void)arena;
+    fs_entries(fs, ((const char **)dirs)[index]);
+}
+
+void fs_list_ahead(struct fs *fs, const struct strings *dirs) {
+    fs_each_at_once(fs, dirs->count, list_one, (void *)dirs->items);
+}
