@@ -26,6 +26,15 @@ static int fail(const char *what, const char *path) {
     return 2;
 }
 
+static bool prepare_environment(const char *core) {
+    for (char **entry = environ; *entry; entry++)
+        if (steers_loader(*entry) && asprintf(entry, ASIDE_PREFIX "%s", *entry) < 0)
+            return false;
+    char *origin;
+    return asprintf(&origin, ORIGIN_ENTRY "%.*s", (int)(strrchr(core, '/') - core), core) >= 0 &&
+           putenv(origin) == 0;
+}
+
 int main(int argc, char **argv) {
     (void)argc;
     char self[PATH_MAX], core[PATH_MAX + sizeof CORE_FROM_BIN];
@@ -34,9 +43,8 @@ int main(int argc, char **argv) {
     *strrchr(self, '/') = '\0';
     snprintf(core, sizeof core, "%s/%s", self, CORE_FROM_BIN);
 
-    for (char **entry = environ; *entry; entry++)
-        if (steers_loader(*entry) && asprintf(entry, ASIDE_PREFIX "%s", *entry) < 0)
-            return fail("cannot copy", "the environment");
+    if (!prepare_environment(core))
+        return fail("cannot copy", "the environment");
     execv(core, argv);
     return fail("cannot start", core);
 }

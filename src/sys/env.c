@@ -8,7 +8,7 @@ const struct env *env_of_user(struct arena *arena) {
     struct env *env = ARENA_NEW(arena, struct env);
     for (char **entry = environ; *entry; entry++) {
         const char *restored = str_after(*entry, ASIDE_PREFIX);
-        if (strchr(*entry, '='))
+        if (strchr(*entry, '=') && !str_after(*entry, ORIGIN_ENTRY))
             vec_push(arena, &env->entries, restored ? restored : *entry);
     }
     return env;

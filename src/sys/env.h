@@ -7,7 +7,7 @@ struct env {
     struct strings entries; /* NAME=value */
 };
 
-/* The user's environment, with what the launcher put aside back in place. */
+/* The user's environment, as it was before the launcher changed it. */
 const struct env *env_of_user(struct arena *arena);
 
 /* NULL when the variable is not set. */
