@@ -12,7 +12,8 @@ pkg_check_modules(HWLOC REQUIRED IMPORTED_TARGET hwloc>=2.1)
 execute_process(COMMAND "${CMAKE_C_COMPILER}" -print-file-name=libsupc++.a
                 OUTPUT_VARIABLE SUPCXX_GUESS OUTPUT_STRIP_TRAILING_WHITESPACE)
 get_filename_component(SUPCXX_DIR "${SUPCXX_GUESS}" DIRECTORY)
-find_library(SUPCXX_LIBRARY libsupc++.a HINTS "${SUPCXX_DIR}")
+# conda confines searches to its sysroot and host prefix, and the compiler lies in neither.
+find_library(SUPCXX_LIBRARY libsupc++.a HINTS "${SUPCXX_DIR}" NO_CMAKE_FIND_ROOT_PATH)
 if(NOT SUPCXX_LIBRARY)
   message(FATAL_ERROR "libsupc++.a is missing. It comes with g++ (Debian) or libstdc++-static (Fedora).")
 endif()

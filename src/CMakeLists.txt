@@ -64,8 +64,12 @@ target_include_directories(probe-host PRIVATE "${CMAKE_CURRENT_SOURCE_DIR}" "${P
 target_link_libraries(probe-host PRIVATE ${CMAKE_DL_LIBS})
 set_target_properties(probe-host PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PRIVATE_OUTPUT}" SKIP_BUILD_RPATH ON)
 
+# Spack sets CMAKE_INSTALL_RPATH, and installing fails on a static program, which has no place for it.
+set_target_properties(launcher probe-host PROPERTIES INSTALL_RPATH "" INSTALL_RPATH_USE_LINK_PATH OFF)
 install(TARGETS launcher DESTINATION bin)
 install(TARGETS core probe-host DESTINATION "${PRIVATE_DIR}")
+# conda's flags and Spack's wrappers give every program a run path, which would steer a vendor's search.
+install(CODE "file(RPATH_REMOVE FILE \"\$ENV{DESTDIR}\${CMAKE_INSTALL_PREFIX}/${PRIVATE_DIR}/probe-host\")")
 
 add_executable(manual manual/main.c manual/man_page.c manual/completions.c)
 target_link_libraries(manual PRIVATE cli_layer)
