@@ -27,3 +27,12 @@ class AccelDoctor(CMakePackage):
     depends_on("zstd@1.4:")
     depends_on("oneapi-level-zero", type="build", when="+level_zero")
     depends_on("hsa-rocr-dev", type="build", when="+rocm")
+
+    def cmake_args(self):
+        # Left to search, CMake would take headers from /usr/local/cuda and /opt/rocm whatever the variants.
+        headers = {"CUDA": "", "NVML": "", "LEVEL_ZERO": "", "HSA": ""}
+        if self.spec.satisfies("+level_zero"):
+            headers["LEVEL_ZERO"] = self.spec["oneapi-level-zero"].prefix.include
+        if self.spec.satisfies("+rocm"):
+            headers["HSA"] = self.spec["hsa-rocr-dev"].prefix.include
+        return [self.define(f"{name}_HEADER_DIR", directory) for name, directory in headers.items()]
