@@ -1,6 +1,8 @@
 """Each way of installing, outside the checkout."""
 
+import json
 import os
+import re
 import shutil
 import subprocess
 
@@ -9,7 +11,9 @@ import pytest
 from support import doctor
 from support.compiler import need
 from support.doctor import REPOSITORY
-from support.privileges import in_root
+from support.gpus import Node, mock
+from support.privileges import in_mount_namespace, in_root
+from support.tree import Tree
 
 
 def built(script):
@@ -22,20 +26,60 @@ def assert_works(*command):
     assert done.returncode == 0 and "loads " in done.stdout, done.stderr
 
 
-def fresh_root(downloads, tree):
-    if os.getuid():
-        pytest.skip("debootstrap needs root")
+def report_of(command, env=None):
+    done = doctor.run([*command, "--json"], "/", env)
+    assert done.returncode in (0, 1) and not done.stderr, done.stderr
+    return doctor.Report(json.loads(done.stdout))
+
+
+def assert_probes_answer(tree, seen_as, *command):
+    """A vendor's probe, on the mock in the tree, and hwloc's, which has libraries of its own to find."""
+    if not (tree.dir / "node").exists():
+        Node(Tree(tree.dir / "node")).nvidia()
+    live = report_of([*command, "check"], {"LD_LIBRARY_PATH": f"{seen_as}/mock"})
+    assert [device["name"] for device in live["devices"]] == ["NVIDIA H200"]
+    image = report_of([*command, "check", "--sysroot", f"{seen_as}/node"])
+    assert [device["numa_nodes"] for device in image["devices"]] == ["0", "1"]
+
+
+def assert_probe_host_has_no_run_path(prefix):
+    dynamic = subprocess.check_output(
+        ["readelf", "-d", prefix / "libexec/accel-doctor/probe-host"], text=True
+    )
+    assert "(NEEDED)" in dynamic and "PATH)" not in dynamic
+
+
+def debian_mirror():
     sources = subprocess.check_output(
         "apt-get indextargets --format '$(REPO_URI)'", shell=True, text=True
     ).split()
-    mirror = next(source for source in sources if "security" not in source)
+    return next(source for source in sources if "security" not in source)
+
+
+def fresh_root(downloads, tree):
+    if os.getuid():
+        pytest.skip("debootstrap needs root")
+    mirror = debian_mirror()
     base = downloads.once("bookworm", ["debootstrap", "--variant=minbase", "bookworm", "bookworm", mirror])
     subprocess.run(["cp", "-a", base, tree.dir / "root"], check=True)
-    for setting in "etc/apt/apt.conf.d", "etc/ssl/certs":
+    for setting in "etc/apt/apt.conf.d", "etc/ssl/certs", "usr/local/share/ca-certificates":
         shutil.copytree(
             f"/{setting}", tree.dir / "root" / setting, dirs_exist_ok=True, ignore_dangling_symlinks=True
         )
     return tree.dir / "root"
+
+
+def booted(root):
+    """A command prefix for `root` with /proc, /sys and a /dev like a container's.
+
+    The mounts and processes end with the command, and no directory from outside is bound in, so
+    nothing that is deleted under `root`, then or later, can be the machine's."""
+    # The root is bound onto itself because the tests in it make namespaces, which takes a mount point.
+    setup = """mount --bind "$0" "$0" && cd "$0" && mount -t proc proc proc && mount -t sysfs -o ro sysfs sys &&
+        mount -t tmpfs -o mode=755 dev mnt && cp -a dev/. mnt && mknod mnt/fuse c 10 229 && mount --move mnt dev &&
+        mount -t devpts -o newinstance devpts dev/pts && mount -t tmpfs shm dev/shm &&
+        /usr/sbin/chroot . "$@"; exit"""
+    return ["unshare", "--mount", "--pid", "--kill-child", "/bin/sh", "-c", setup, root]
 
 
 def test_the_deb(downloads, tree):
@@ -53,6 +97,12 @@ def test_the_readme_in_a_fresh_root(downloads, tree):
         [*in_root(root), "/clone/scripts/run", "--version"], check=True, env={"PATH": "/usr/sbin:/usr/bin"}
     )
     assert_works(*in_root(root), "/clone/scripts/run")
+    env = {"PATH": "/usr/sbin:/usr/bin", "HOME": "/root"}
+    done = subprocess.run([*booted(root), "/clone/scripts/test"], env=env, stdout=subprocess.PIPE, text=True)
+    print(done.stdout)
+    assert done.returncode == 0 and "100% tests passed" in done.stdout
+    passed, skipped = (int(re.findall(rf"(\d+) {word}", done.stdout)[-1]) for word in ("passed", "skipped"))
+    assert passed > 10 * skipped
 
 
 def test_a_clone_installs_and_can_be_moved(tree):
@@ -65,6 +115,19 @@ def test_a_clone_installs_and_can_be_moved(tree):
     assert_works(tree.dir / "moved/bin/accel-doctor")
 
 
+def test_with_a_package_managers_run_paths(tree):
+    """The options that Spack gives CMake, and a run path from the flags, as its compiler wrapper adds."""
+    prefix = tree.dir / "prefix"
+    options = f"""-DCMAKE_INSTALL_PREFIX={prefix} -DCMAKE_INSTALL_RPATH={prefix}/lib;{prefix}/lib64
+        -DCMAKE_INSTALL_RPATH_USE_LINK_PATH=ON -DCMAKE_EXE_LINKER_FLAGS=-Wl,--disable-new-dtags,-rpath,/dependency
+        -DCMAKE_BUILD_TYPE=Release -DCUDA_HEADER_DIR= -DNVML_HEADER_DIR= -DLEVEL_ZERO_HEADER_DIR= -DHSA_HEADER_DIR="""
+    subprocess.run(["cmake", "-S", REPOSITORY, "-B", tree.dir / "build", *options.split()], check=True)
+    subprocess.run(["cmake", "--build", tree.dir / "build", "-j2", "--target", "install"], check=True)
+    assert_works(prefix / "bin/accel-doctor")
+    assert_probe_host_has_no_run_path(prefix)
+    assert {path.stem for path in prefix.glob("libexec/*/probes/*")} == {"cuda", "nvml", "hwloc"}
+
+
 def test_the_tarball_needs_only_glibc_2_28(downloads, tree):
     need("micromamba")
     sysroot = next(downloads.conda("sysroot-2.28", "sysroot_linux-64=2.28").glob("*/sysroot"))
@@ -74,8 +137,62 @@ def test_the_tarball_needs_only_glibc_2_28(downloads, tree):
     subprocess.run(["tar", "-xf", built("build-tarball"), "-C", tree.at("home/me/x").parent], check=True)
     [installed] = tree.dir.glob("home/me/accel-doctor-*")
     program = f"/{installed.relative_to(tree.dir)}/bin/accel-doctor"
+    mock(tree, "cuda", flags=[f"--sysroot={sysroot}", f"-B{sysroot}/usr/lib64", f"-L{sysroot}/usr/lib64"])
     (tree.dir / "proc").mkdir()
-    assert_works(*in_root(tree.dir), "--mount-proc", program)
+    for command in [*in_root(tree.dir), "--mount-proc", program], [*in_root(tree.dir), program]:
+        assert_works(*command)
+        assert_probes_answer(tree, "", *command)
     assert not doctor.report("scan", installed, "--fail-on", "warning").rules()
     carried = {path.name for path in installed.glob("share/doc/accel-doctor/licenses/*")}
     assert {"cjson", "elfutils", "libhwloc", "zstd"} <= carried
+
+
+def cjson_archive(downloads):
+    """Debian 13's source archive is the one that the recipe names, as the recipe's digest confirms."""
+    source = (
+        f"deb-src [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] {debian_mirror()} trixie main"
+    )
+    apt = (
+        'cd cjson && apt-get -qq -o Dir::Etc::SourceList="$PWD/sources.list" -o Dir::Etc::SourceParts=none'
+        ' -o Dir::State::Lists="$PWD/lists" -o Dir::Cache="$PWD"'
+    )
+    directory = downloads.once(
+        "cjson",
+        f"mkdir -p cjson/lists/partial && echo '{source}' >cjson/sources.list",
+        f"{apt} update",
+        f"{apt} source --download-only cjson",
+    )
+    return next(directory.glob("cjson_*.orig.tar.gz"))
+
+
+# Not every mirror of conda-forge has this package, of which the recipe takes only the headers.
+LEVEL_ZERO_HEADERS = """
+package: {name: level-zero-devel, version: "0"}
+build: {script: 'mkdir -p "$PREFIX/include" && cp -r /usr/include/level_zero "$PREFIX/include"'}
+"""
+
+
+def test_the_conda_package(downloads, tree):
+    builder = downloads.conda("rattler-build", "rattler-build") / "bin/rattler-build"
+    output, prefix = tree.dir / "output", tree.dir / "env"
+    for recipe in tree.text("headers/recipe.yaml", LEVEL_ZERO_HEADERS).parent, REPOSITORY / "packaging/conda":
+        subprocess.run(
+            [builder, "build", "-r", recipe, "-c", "conda-forge", "--output-dir", output],
+            env={**os.environ, "CJSON_URL": cjson_archive(downloads).as_uri()},
+            check=True,
+        )
+    create = ["micromamba", "create", "-y", "-q", "-p", prefix]
+    subprocess.run([*create, "-c", output.as_uri(), "-c", "conda-forge", "accel-doctor"], check=True)
+    shutil.rmtree(output)
+
+    program = prefix / "bin/accel-doctor"
+    assert_works(program)
+    mock(tree, "cuda")
+    assert_probes_answer(tree, tree.dir, *in_mount_namespace("mount -t tmpfs none /proc"), program)
+    env = {"CONDA_PREFIX": str(prefix), "PATH": f"{prefix}/bin:/usr/bin:/bin"}
+    assert not report_of([program, "check"], env).rules()
+    assert not report_of([program, "scan", prefix], env).rules("error")
+    core = report_of([program, "explain", prefix / "libexec/accel-doctor/accel-doctor-core"])
+    assert core.library("libelf.so.1")["path"].startswith(str(prefix))
+    assert_probe_host_has_no_run_path(prefix)
+    assert not list(prefix.glob("conda-meta/rocr-runtime-*"))
