@@ -24,9 +24,8 @@ struct redaction delivery_redaction(const struct invocation *invocation,
                                     const struct facts *facts) {
     struct arena *arena = invocation->arena;
     struct redaction redaction = {.arena = arena};
-    struct strings names = env_names(arena, invocation->env);
-    vec_each (name, &names)
-        redaction_consider(&redaction, *name, env_get(invocation->env, *name));
+    vec_each (entry, &invocation->env->entries)
+        redaction_consider(&redaction, str_until(arena, *entry, "="), strchr(*entry, '=') + 1);
     if (!invocation->options->redact)
         return redaction;
     const char *home = env_get_nonempty(invocation->env, "HOME"),

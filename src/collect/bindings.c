@@ -13,20 +13,24 @@ static const char *newest_of_family(const struct elf_file *file, const char *ver
     return newest;
 }
 
-static void add_missing_version(const struct scope *scope, const struct ld_missing_version *fault) {
+static void add_missing_version(const struct scope *scope, const struct ld_missing_version *fault,
+                                bool in_detail) {
     enum { MOST_SYMBOLS = 20 };
     const struct elf_file *file = fault->object->file;
     struct strings symbols = {0};
-    vec_each (reference, &file->references)
-        if (symbols.count < MOST_SYMBOLS &&
-            elf_symbol_version(file, reference->symbol) == fault->version)
+    for (size_t i = 0; in_detail && i < file->references.count && symbols.count < MOST_SYMBOLS;
+         i++) {
+        uint32_t symbol = file->references.items[i].symbol;
+        if (elf_symbol_version(file, symbol) == fault->version)
             strings_add_unique(scope->collector->arena, &symbols,
-                               elf_symbol_name(file, elf_symbol(file, reference->symbol)));
+                               elf_symbol_name(file, elf_symbol(file, symbol)));
+    }
     FACT_ADD(scope->collector->facts, missing_version, .scope = scope->name,
              .object = scope_path(scope, fault->object), .version = fault->version->name,
              .name = fault->version->file, .provider = scope_path(scope, fault->provider),
              .route = scope_object_route(scope, fault->provider),
-             .newest = newest_of_family(fault->provider->file, fault->version->name),
+             .newest =
+                 in_detail ? newest_of_family(fault->provider->file, fault->version->name) : NULL,
              .symbols = symbols);
 }
 
@@ -106,8 +110,11 @@ static void add_tls_use(const struct scope *scope) {
 
 void collect_bindings(const struct scope *scope, const struct ld_load *load) {
     struct facts *facts = scope->collector->facts;
-    vec_each (fault, &load->missing_versions)
-        add_missing_version(scope, fault);
+    size_t of_object = 0;
+    vec_each (fault, &load->missing_versions) {
+        of_object = of_object && fault[-1].object == fault->object ? of_object + 1 : 1;
+        add_missing_version(scope, fault, of_object <= BINDINGS_MOST_LISTED);
+    }
     vec_each (fault, &load->version_assertions)
         FACT_ADD(facts, version_assertion, .scope = scope->name,
                  .object = scope_path(scope, fault->object), .version = fault->version->name,

@@ -98,6 +98,7 @@ static void collect_entries(const struct collector *c, const struct record *vari
                *separators = record_text(variable, "separators");
     struct strings entries = str_split(c->arena, value, separators ? separators : ""), mended = {0};
     VEC(struct fact_malformed_value *) flawed = {0};
+    fs_stat_ahead(c->fs, &entries);
     vec_each (entry, &entries) {
         struct repair repair = find_flaw(c, *entry, variable);
         if (repair.flaw)
@@ -111,8 +112,10 @@ static void collect_entries(const struct collector *c, const struct record *vari
                      .entry = *entry,
                      .state = repair.flaw ? "malformed" : entry_state(c, *entry, variable));
     }
+    const char *repaired =
+        flawed.count && mended.count ? strings_join(c->arena, &mended, ":") : NULL;
     vec_each (fact, &flawed)
-        (*fact)->repaired = mended.count ? strings_join(c->arena, &mended, ":") : NULL;
+        (*fact)->repaired = repaired;
 }
 
 static bool nearly_named(struct arena *arena, const char *name, const char *known) {

@@ -65,6 +65,14 @@ static bool could_match(const struct facts *facts, const struct rule *rule) {
     return true;
 }
 
+static bool plainly_same_key(const struct rule *rule, const struct value *a,
+                             const struct value *b) {
+    vec_each (variable, &rule->key)
+        if (!value_identical(a[*variable], b[*variable]))
+            return false;
+    return true;
+}
+
 static void match_rule(struct engine *engine, const struct rule *rule) {
     struct arena *arena = engine->arena;
     struct rows rows = {0};
@@ -77,9 +85,12 @@ static void match_rule(struct engine *engine, const struct rule *rule) {
     }
     struct matched_rule matched = {.rule = rule};
     struct map instances = {.arena = arena};
+    struct instance *instance = NULL;
     vec_each (row, &rows) {
-        const char *identity = render_identity(arena, rule, *row);
-        struct instance *instance = map_get(&instances, identity);
+        const char *identity = instance && plainly_same_key(rule, row[-1], *row)
+                                   ? NULL
+                                   : render_identity(arena, rule, *row);
+        instance = identity ? map_get(&instances, identity) : instance;
         if (!instance) {
             instance = ARENA_NEW(arena, struct instance);
             instance->rule = rule;

@@ -108,6 +108,7 @@ static bool unify(struct search *search, const struct record *record, size_t pos
     return true;
 }
 
+/* Records without a value are filed under the empty text; unify tells the two apart. */
 static const struct map *index_of(struct matcher *matcher, const struct records *all,
                                   const struct field *field) {
     char key[32];
@@ -120,11 +121,10 @@ static const struct map *index_of(struct matcher *matcher, const struct records 
     map_put(&matcher->indexes, key, index);
     vec_each (record, all) {
         const char *text = *(const char *const *)record_at(*record, field);
-        struct records *bucket = text ? map_get(index, text) : NULL;
-        if (text && !bucket)
-            map_put(index, text, bucket = ARENA_NEW(matcher->arena, struct records));
-        if (bucket)
-            vec_push(matcher->arena, bucket, *record);
+        struct records *bucket = map_get(index, text ? text : "");
+        if (!bucket)
+            map_put(index, text ? text : "", bucket = ARENA_NEW(matcher->arena, struct records));
+        vec_push(matcher->arena, bucket, *record);
     }
     return index;
 }
@@ -141,6 +141,7 @@ static const struct records *candidates(struct search *search, const struct clau
         struct value known = wanted->term.is_variable ? search->values[wanted->term.variable]
                              : wanted->term.constants.count == 1 ? wanted->term.constants.items[0]
                                                                  : (struct value){0};
+        known = known.type == VALUE_ABSENT ? text_value("") : known;
         if (fewest->count < WORTH_INDEXING || wanted->field->type != FIELD_TEXT ||
             known.type != VALUE_TEXT)
             continue;

@@ -218,3 +218,9 @@ bool pattern_parse(struct arena *arena, const struct tables *tables, const cJSON
            (pattern->needs ||
             error_set(error, "match: expected a clause that names a kind of fact"));
 }
+
+bool value_identical(struct value a, struct value b) {
+    return a.type == b.type &&
+           (a.type == VALUE_TEXT ? a.text == b.text
+                                 : a.type <= VALUE_ABSENT || a.number == b.number);
+}

@@ -73,5 +73,7 @@ bool pattern_variable(const struct pattern *pattern, const char *name, size_t *i
 
 /* An absent value equals nothing. */
 bool value_equal(struct value a, struct value b);
+/* Equal by a test that reads no text, to spare rows the copying of a long value. It may miss. */
+bool value_identical(struct value a, struct value b);
 /* NULL for an absent value. */
 const char *value_text(struct arena *arena, struct value value);

@@ -20,7 +20,10 @@ static void add_evidence(struct arena *arena, const struct template *template,
     struct map seen = {.arena = arena};
     size_t row_count = template_varies(template) ? rows->count : 1;
     const char *last = NULL;
+    template = template_gathered(arena, template, rows);
     for (size_t i = 0; i < row_count && i < MOST_ROWS_RENDERED; i++) {
+        if (i && template_repeats(template, rows->items[i - 1], rows->items[i]))
+            continue;
         const char *line = template_render(arena, template, rows->items[i], rows, NULL);
         if (!line || !map_mark(&seen, line))
             continue;
@@ -62,13 +65,37 @@ static bool has_action(const struct fix *fix, const struct action *wanted) {
     return false;
 }
 
+static struct fix_template gathered_fix(struct arena *arena, const struct fix_template *template,
+                                        const struct rows *rows) {
+    struct fix_template gathered = {.description =
+                                        template_gathered(arena, template->description, rows),
+                                    .command = template_gathered(arena, template->command, rows)};
+    vec_each (action, &template->actions)
+        vec_push(arena, &gathered.actions,
+                 (struct action_template){action->op,
+                                          template_gathered(arena, action->variable, rows),
+                                          template_gathered(arena, action->value, rows)});
+    return gathered;
+}
+
+static bool fix_repeats(const struct fix_template *template, const struct value *a,
+                        const struct value *b) {
+    vec_each (action, &template->actions)
+        if (!template_repeats(action->variable, a, b) || !template_repeats(action->value, a, b))
+            return false;
+    return template_repeats(template->description, a, b) &&
+           template_repeats(template->command, a, b);
+}
+
 /* Rows that describe the fix in the same words pool their actions; others are alternatives. */
 static void add_fixes(struct arena *arena, const struct fix_template *template,
                       const struct rows *rows, struct finding *finding) {
     size_t first = finding->fixes.count;
+    const struct fix_template gathered = gathered_fix(arena, template, rows);
     for (size_t i = 0; i < rows->count && i < MOST_ROWS_RENDERED; i++) {
         struct fix fix = {0}, *same = NULL;
-        if (!fill_fix(arena, template, rows->items[i], rows, &fix))
+        if ((i && fix_repeats(template, rows->items[i - 1], rows->items[i])) ||
+            !fill_fix(arena, &gathered, rows->items[i], rows, &fix))
             continue;
         vec_each (known, &finding->fixes)
             if (str_equal(known->description, fix.description))

@@ -32,7 +32,7 @@ struct part {
     const char *literal; /* NULL for a placeholder */
     size_t variable;
     VEC(struct filter) filters;
-    bool gathers;
+    bool gathers, absent; /* absent: it was gathered already, and no row had a value */
 };
 
 struct template {
@@ -174,7 +174,8 @@ const char *template_render(struct arena *arena, const struct template *template
                             const char *if_absent) {
     struct buffer text = {.arena = arena};
     vec_each (part, &template->parts) {
-        const char *piece = part->literal ? part->literal : fill(arena, part, row, rows);
+        const char *piece =
+            part->literal || part->absent ? part->literal : fill(arena, part, row, rows);
         if (!piece && !if_absent)
             return NULL;
         buffer_add(&text, piece ? piece : if_absent);
@@ -182,9 +183,34 @@ const char *template_render(struct arena *arena, const struct template *template
     return buffer_text(&text);
 }
 
+const struct template *template_gathered(struct arena *arena, const struct template *template,
+                                         const struct rows *rows) {
+    if (!template)
+        return NULL;
+    struct template *gathered = ARENA_NEW(arena, struct template);
+    vec_each (part, &template->parts) {
+        struct part copy = *part;
+        if (part->gathers)
+            copy.absent = !(copy.literal = fill(arena, part, NULL, rows));
+        vec_push(arena, &gathered->parts, copy);
+    }
+    return gathered;
+}
+
 bool template_varies(const struct template *template) {
     vec_each (part, &template->parts)
         if (!part->literal && !part->gathers)
             return true;
     return false;
+}
+
+bool template_repeats(const struct template *template, const struct value *a,
+                      const struct value *b) {
+    for (size_t i = 0; template && i < template->parts.count; i++) {
+        const struct part *part = &template->parts.items[i];
+        if (!part->literal && !part->gathers &&
+            !value_identical(a[part->variable], b[part->variable]))
+            return false;
+    }
+    return true;
 }

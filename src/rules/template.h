@@ -13,5 +13,11 @@ const struct template *template_parse(struct arena *arena, const struct pattern 
 const char *template_render(struct arena *arena, const struct template *template,
                             const struct value *row, const struct rows *rows,
                             const char *if_absent);
+/* The same template with what looks at all of `rows` filled in, to render it for many of them. */
+const struct template *template_gathered(struct arena *arena, const struct template *template,
+                                         const struct rows *rows);
 /* Whether the result can differ from row to row. */
 bool template_varies(const struct template *template);
+/* Whether it plainly gives the same for two rows. `template` may be NULL. */
+bool template_repeats(const struct template *template, const struct value *a,
+                      const struct value *b);

@@ -41,6 +41,7 @@ void grouping_add(struct grouping *grouping, struct arena *scratch, const char *
     const struct fact_job_rank *rank = facts_first(snapshot->facts, KIND_job_rank);
     struct member *member = ARENA_NEW(arena, struct member);
     member->file = file;
+    member->position = grouping->members.count;
     member->host = grouping_host(grouping, file, facts_first(snapshot->facts, KIND_node));
     if (rank) {
         member->rank = ARENA_NEW(arena, struct fact_job_rank);
@@ -160,10 +161,8 @@ static int largest_first(const void *a, const void *b) {
 static void sort_groups(struct grouping *grouping) {
     vec_each (group, &grouping->groups) {
         struct map seen = {.arena = grouping->arena};
-        vec_each (member, &(*group)->members) {
+        vec_each (member, &(*group)->members)
             map_mark(&seen, (*member)->host->full_name);
-            (*member)->group = *group;
-        }
         (*group)->nodes = seen.count;
     }
     vec_sort(&grouping->groups, largest_first);

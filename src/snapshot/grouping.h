@@ -1,4 +1,4 @@
-/* Sorts snapshots into groups that are alike. One is in memory at a time. */
+/* Sorts snapshots into groups that are alike. Only what tells them apart stays in memory. */
 #pragma once
 
 #include "snapshot/profile.h"
@@ -8,7 +8,7 @@ struct member {
     const char *file;
     struct node *host;
     struct fact_job_rank *rank; /* NULL outside a job step */
-    const struct group *group;
+    size_t position;
 };
 
 struct members {
@@ -19,6 +19,7 @@ struct members {
 struct node {
     const char *name, *full_name;
     bool is_unknown; /* the snapshot does not name it, so the file stands for it */
+    bool ranks_compared, ranks_differ;
     struct members members;
 };
 

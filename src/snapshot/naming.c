@@ -53,52 +53,70 @@ const char *grouping_mask_hosts(const struct grouping *grouping, const char *tex
 
 /* The name of a file often holds its host's. */
 static const char *file_name(const struct grouping *grouping, const struct member *member) {
-    for (size_t i = 0; grouping->anonymous && i < grouping->members.count; i++)
-        if (grouping->members.items[i] == member)
-            return str_format(grouping->arena, "snapshot %zu", i + 1);
-    return member->file;
+    return grouping->anonymous ? str_format(grouping->arena, "snapshot %zu", member->position + 1)
+                               : member->file;
 }
 
-/* Which of a node's snapshots are in the group: by rank if that tells them apart, else by file.
- * NULL when all are. */
-static const char *name_part(const struct grouping *grouping, const struct group *group,
-                             const struct node *host) {
+static const char *local_rank(struct arena *arena, const struct member *member) {
+    return member->rank ? str_format(arena, "%jd", (intmax_t)member->rank->local_rank) : NULL;
+}
+
+static bool ranks_tell_apart(struct arena *arena, struct node *host) {
+    if (!host->ranks_compared) {
+        struct map seen = {.arena = arena};
+        host->ranks_compared = host->ranks_differ = true;
+        vec_each (member, &host->members)
+            host->ranks_differ &= (*member)->rank && map_mark(&seen, local_rank(arena, *member));
+    }
+    return host->ranks_differ;
+}
+
+static int by_position(const void *a, const void *b) {
+    size_t left = (*(struct member *const *)a)->position,
+           right = (*(struct member *const *)b)->position;
+    return (left > right) - (left < right);
+}
+
+/* Names some of a node's snapshots: by rank if that tells them apart, else by file. NULL for all of
+ * them. */
+static const char *name_part(const struct grouping *grouping, struct members *part) {
     struct arena *arena = grouping->arena;
-    struct strings ranks = {0}, files = {0};
-    struct map seen = {.arena = arena};
-    bool by_rank = true;
-    size_t count = 0;
-    vec_each (member, &host->members)
-        count += (*member)->group == group;
+    struct node *host = part->items[0]->host;
+    size_t count = part->count;
     if (count == host->members.count)
         return NULL;
-    vec_each (each, &host->members) {
-        const struct member *member = *each;
-        const char *local =
-            member->rank ? str_format(arena, "%jd", (intmax_t)member->rank->local_rank) : NULL;
-        by_rank &= local && map_mark(&seen, local);
-        if (member->group != group)
-            continue;
-        vec_push(arena, &ranks, local);
-        vec_push(arena, &files, file_name(grouping, member));
-    }
-    return by_rank ? str_format(arena, "local rank%s %s", count > 1 ? "s" : "",
-                                str_without(arena, hostlist_fold(arena, &ranks, &count), "[]"))
-                   : strings_join(arena, &files, ", ");
+    struct strings names = {0};
+    bool by_rank = ranks_tell_apart(arena, host);
+    vec_sort(part, by_position);
+    vec_each (member, part)
+        vec_push(arena, &names,
+                 by_rank ? local_rank(arena, *member) : file_name(grouping, *member));
+    return by_rank ? str_format(arena, "local rank%s %s", part->count > 1 ? "s" : "",
+                                str_without(arena, hostlist_fold(arena, &names, &count), "[]"))
+                   : strings_join(arena, &names, ", ");
 }
 
 const char *grouping_name_group(const struct grouping *grouping, const struct group *group,
                                 bool *is_whole) {
     struct arena *arena = grouping->arena;
     struct strings parts = {0}, names = {0};
-    struct map hosts_by_part = {.arena = arena}, seen = {.arena = arena};
+    struct map hosts_by_part = {.arena = arena}, members_by_host = {.arena = arena};
     *is_whole = true;
     if (grouping->members.count == 2 && grouping->groups.count == 2)
         return file_name(grouping, group->members.items[0]);
     vec_each (member, &group->members) {
-        if (!map_mark(&seen, (*member)->host->full_name))
+        struct members *of_host = map_get(&members_by_host, (*member)->host->full_name);
+        if (!of_host)
+            map_put(&members_by_host, (*member)->host->full_name,
+                    of_host = ARENA_NEW(arena, struct members));
+        vec_push(arena, of_host, *member);
+    }
+    vec_each (member, &group->members) {
+        struct members *of_host = map_get(&members_by_host, (*member)->host->full_name);
+        if (!of_host->count)
             continue;
-        const char *part = name_part(grouping, group, (*member)->host);
+        const char *part = name_part(grouping, of_host);
+        of_host->count = 0;
         *is_whole &= !part;
         part = part ? str_format(arena, " (%s)", part) : "";
         struct strings *hosts = map_get(&hosts_by_part, part);

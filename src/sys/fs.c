@@ -22,7 +22,7 @@ struct fs *fs_new(struct arena *arena) {
     /* A deleted working directory has no name, yet absolute paths still work. */
     *fs = (struct fs){arena, "", getcwd(cwd, sizeof cwd) ? str_copy(arena, cwd) : "/proc/self/cwd",
                       .stats.arena = arena};
-    fs->links = fs->listings = fs->globs = fs->mounts = fs->misses = fs->stats;
+    fs->links = fs->listings = fs->globs = fs->mounts = fs->misses = fs->programs = fs->stats;
     return fs;
 }
 
@@ -182,7 +182,12 @@ bool fs_is_file(struct fs *fs, const char *path) {
 }
 
 bool fs_is_program(struct fs *fs, const char *path) {
-    return fs_is_file(fs, path) && !fs_access(fs, path, X_OK);
+    if (!fs_is_file(fs, path))
+        return false;
+    const char *answer = map_get(&fs->programs, path);
+    if (!answer)
+        map_put(&fs->programs, path, answer = fs_access(fs, path, X_OK) ? "" : "yes");
+    return *answer;
 }
 
 bool fs_same(struct fs *fs, const char *a, const char *b) {

@@ -13,11 +13,12 @@ struct misses {
     struct map names; /* in lower case, since some filesystems ignore it */
 };
 
-/* Only libraries, since an automounter or /proc has entries that no listing shows. Nor can the
- * case of other letters than ASCII's be folded here. */
+/* Only libraries and .pc files, since an automounter or /proc has entries that no listing shows.
+ * Nor can the case of other letters than ASCII's be folded here. */
 static struct misses *misses_beside(struct fs *fs, const char *path, bool create) {
     const char *name = path_base(path);
-    if (fs->parent || !strstr(name, ".so") || strlen(name) > NAME_MAX || strlen(path) >= PATH_MAX)
+    if (fs->parent || !(strstr(name, ".so") || str_ends(name, ".pc")) || strlen(name) > NAME_MAX ||
+        strlen(path) >= PATH_MAX)
         return NULL;
     for (const char *at = name; *at; at++)
         if ((unsigned char)*at > '~')

@@ -8,7 +8,7 @@ struct fs {
     struct arena *arena;
     const char *sysroot; /* empty without one */
     const char *cwd;
-    struct map stats, links, listings, globs, mounts, misses;
+    struct map stats, links, listings, globs, mounts, misses, programs;
     size_t most_threads;
     struct arena **thread_arenas;
     const struct fs *parent; /* of a thread's own view; it does not change while that is in use */

@@ -1,4 +1,4 @@
-"""Mounts whose server stops answering."""
+"""Mounts whose server is slow, or stops answering."""
 
 import contextlib
 
@@ -24,3 +24,7 @@ def dead_mount(directory):
 
 def dying_mount(directory, source, hangs):
     return mounted(remote_mount, directory, source, hangs=hangs)
+
+
+def slow_mount(directory, source):
+    return mounted(remote_mount, directory, source, delay=0.001)

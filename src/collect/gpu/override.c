@@ -61,9 +61,10 @@ void survey_override(struct survey *survey) {
     const struct collector *c = survey->collector;
     struct strings names = env_names(c->arena, c->env);
     vec_each (name, &names) {
-        const char *suffix = str_after(*name, VARIABLE), *value = env_get(c->env, *name);
+        const char *suffix = str_after(*name, VARIABLE),
+                   *value = suffix ? env_get(c->env, *name) : NULL;
         int64_t device;
-        if (!suffix || !value || (*suffix && !str_to_number(str_after(suffix, "_"), &device)))
+        if (!value || (*suffix && !str_to_number(str_after(suffix, "_"), &device)))
             continue;
         const char *target = override_target(c->arena, value);
         FACT_ADD(c->facts, gfx_override, .variable = *name, .value = value, .target = target,
