@@ -1,10 +1,12 @@
 """CMake projects and packages. The real cmake is the oracle."""
 
 import random
+import re
 
 import pytest
 
 from support import toolkits
+from support.cmake import builds, configures, project
 from support.toolkits import script, shell
 
 DEAD = "/home/conda/feedstock_root/build_artifacts/demo_1/_build_env/include"
@@ -18,22 +20,6 @@ INTERFACE_INCLUDE_DIRECTORIES "{DEAD}")
 ENDIF()
 {TARGET}set_property(TARGET Demo::demo PROPERTY INTERFACE_LINK_LIBRARIES CUDA::cudart)
 """
-
-
-def project(tree, finds="find_package(Demo REQUIRED)", links="Demo::demo"):
-    tree.text("src/app.c", "int main(void) { return 0; }\n")
-    tree.text(
-        "src/CMakeLists.txt",
-        f"cmake_minimum_required(VERSION 3.16)\nproject(app C)\n{finds}\n"
-        f"add_executable(app app.c)\ntarget_link_libraries(app {links})\n",
-    )
-    tree.setenv(CMAKE_PREFIX_PATH="%prefix")
-
-
-def configures(tree):
-    return not shell(
-        tree, "cmake -S src -B out -DCMAKE_C_COMPILER_WORKS=1 -DCMAKE_C_ABI_COMPILED=1"
-    ).returncode
 
 
 @pytest.mark.parametrize(
@@ -253,10 +239,6 @@ def test_architectures_in_the_cache(tree):
     tree.check().only("toolchain/unknown-architecture", "CMakeCache.txt:1")
 
 
-def builds(tree):
-    return configures(tree) and not shell(tree, "cmake --build out").returncode
-
-
 def prop(name, value):
     return f'set_property(TARGET Demo::demo PROPERTY {name} "{value}")\n'
 
@@ -350,20 +332,6 @@ def test_the_version_chooses_the_config(tree, wanted, sound):
     assert tree.check("src").rules() == ([] if sound else ["package/cmake-path-breaks-build"])
 
 
-@pytest.mark.parametrize("links, sound", [("PkgConfig::A", False), ("m", True)])
-def test_a_pc_file_that_the_project_uses(tree, links, sound):
-    project(tree, "find_package(PkgConfig)\npkg_check_modules(A REQUIRED IMPORTED_TARGET a>=1)", links)
-    tree.text(
-        "prefix/lib/pkgconfig/a.pc",
-        "prefix=/opt/gone\nName: a\nDescription: a\nVersion: 1\nCflags: -I${prefix}/include\n",
-    )
-    assert configures(tree) == sound
-    if sound:
-        assert not tree.check("src").rules()
-    else:
-        tree.check("src").only("package/pkgconfig-path-breaks-build", "a.pc:1")
-
-
 def test_a_link_under_an_undecided_condition_is_no_error(tree):
     project(tree, links="m")
     with tree.at("src/CMakeLists.txt").open("a") as lists:
@@ -372,3 +340,54 @@ def test_a_link_under_an_undecided_condition_is_no_error(tree):
         )
     tree.text(CONFIG, f"set(dir {DEAD})\n{TARGET}{USE}")
     assert configures(tree) and not tree.check("src").rules("error")
+
+
+@pytest.mark.parametrize(
+    "leave, sound",
+    [
+        ('if(CMAKE_SYSTEM_NAME MATCHES "Linux|BSD")\nreturn()\nendif()', True),
+        ("if(WIN32)\nreturn()\nendif()", False),
+    ],
+)
+def test_what_follows_a_return_that_may_be_taken(tree, leave, sound):
+    project(tree, FIND + leave)
+    tree.text(CONFIG, TARGET + INCLUDES)
+    assert configures(tree) == sound
+    assert tree.check("src").rules("error") == ([] if sound else ["package/cmake-path-breaks-build"])
+
+
+@pytest.fixture
+def split_export(tree):
+    """What CMake itself exports for two libraries, of which one is then taken away."""
+    tree.text("demo/a.c", "int a;\n")
+    tree.text(
+        "demo/CMakeLists.txt",
+        "cmake_minimum_required(VERSION 3.16)\nproject(demo C)\nadd_library(core a.c)\nadd_library(extra a.c)\n"
+        "install(TARGETS core extra EXPORT DemoConfig DESTINATION lib)\n"
+        "install(EXPORT DemoConfig DESTINATION lib/cmake/Demo)\n",
+    )
+    install = "cmake -S demo -B made && cmake --build made && cmake --install made --prefix prefix"
+    assert not shell(tree, install).returncode
+    (tree.dir / "prefix/lib/libextra.a").unlink()
+    return tree.dir / "prefix/lib/cmake/Demo/DemoConfig-noconfig.cmake"
+
+
+def test_an_export_that_checks_for_an_absent_file(tree, split_export):
+    project(tree, links="core")
+    assert not configures(tree)
+    words = "libextra.a", "find_package(Demo) itself fails"
+    tree.check("src").only("package/cmake-path-breaks-build", *words)
+    report = tree.report("scan", "prefix")
+    report.only("package/cmake-dead-path", *words)
+    assert not report.rules("note")
+
+
+def test_an_export_whose_check_a_distribution_took_out(tree, split_export):
+    split_export.write_text(re.sub(r"(?im)^.*check_files_for_extra.*$", "", split_export.read_text()))
+    project(tree, links="core ${UNSET}")
+    assert builds(tree)
+    for report in tree.check("src"), tree.report("scan", "prefix"):
+        assert report.rules("note", "warning", "error") == ["package/idle-dead-paths"]
+    project(tree, links="extra")
+    assert not builds(tree)
+    tree.check("src").only("package/cmake-path-breaks-build", "libextra.a")

@@ -1,5 +1,7 @@
 """MPI installations: their wrappers, launchers and GPU support."""
 
+import shutil
+
 import pytest
 
 from support import compiler, toolkits
@@ -152,3 +154,69 @@ def test_flags_that_lead_a_wrapper_to_another_mpi(tree, variable, value, role):
         assert verified(tree.check().only("mpi/header-and-library-differ", variable, f"MPICH's {role}"))
     else:
         assert not tree.check().rules()
+
+
+@pytest.fixture
+def without_fortran(tree):
+    """The real wrappers, on a PATH with a C compiler alone."""
+    compiler.need("mpicc.openmpi", "mpifort.openmpi")
+    for tool in "cc", "gcc", "as", "ld":
+        tree.link(f"bin/{tool}", shutil.which(tool))
+    for wrapper in "mpicc", "mpifort":
+        tree.link(f"bin/{wrapper}", shutil.which(f"{wrapper}.openmpi"))
+    tree.setenv(PATH="%bin", HOME="%")
+    assert not shell(tree, "mpicc --version").returncode and shell(tree, "mpifort --version").returncode
+
+
+@pytest.mark.parametrize("options", [(), REQUIRE])
+def test_a_wrapper_that_nothing_uses_is_a_note(tree, without_fortran, options):
+    report = tree.check(*options)
+    assert not report.rules("warning")
+    report.says("package/idle-wrapper", "mpifort", "gfortran")
+
+
+@pytest.mark.parametrize(
+    "variables, file, text",
+    [
+        ({"MPIFC": "mpifort"}, "CMakeLists.txt", ""),
+        ({"FC": "mpifort"}, "CMakeLists.txt", ""),
+        ({"OMPI_FC": "gfortran-99"}, "CMakeLists.txt", ""),
+        ({}, "CMakeCache.txt", "CMAKE_Fortran_COMPILER:FILEPATH=%bin/mpifort\n"),
+        ({}, "CMakeLists.txt", "set(CMAKE_Fortran_COMPILER mpifort)\nproject(a Fortran)\n"),
+    ],
+)
+def test_a_wrapper_that_something_names_is_a_warning(tree, without_fortran, variables, file, text):
+    tree.setenv(**variables)
+    tree.text(f"src/{file}", text)
+    report = tree.check("src")
+    report.only("package/wrapper-compiler-missing", "mpifort")
+    assert "package/idle-wrapper" not in report.rules("note")
+
+
+@pytest.mark.parametrize("variable", ["CC", "MPICC"])
+def test_open_mpi_without_a_home(tree, variable):
+    open_mpi(tree)
+    refusal = 'echo "[n:1] Error: Unable to get the user home directory" >&2; exit 1'
+    script(tree, "ompi/bin/opal_wrapper", f'[ "${{HOME+set}}" ] || {{ {refusal}; }}\nexec gcc "$@"')
+    assert not tree.check().rules()
+    tree.setenv(**{variable: "mpicc"})
+    assert verified(tree.check().only("mpi/home-unset", "mpicc"))[0].startswith("export HOME=/")
+
+
+@pytest.mark.parametrize(
+    "selection, off",
+    [("null", True), ("^cuda", True), ("rocm", True), ("^rocm", False), ("cuda,null", False)],
+)
+def test_the_selection_of_accelerators(tree, selection, off):
+    open_mpi(tree)
+    tree.setenv(OMPI_MCA_accelerator=selection)
+    report = tree.check("--gpu-arch", "H100")
+    assert report.rules() == ["mpi/gpu-support-off"] * off
+    assert ("toolchain/requirement-unmet" in tree.check("--gpu-arch", "H100", *REQUIRE).rules()) == off
+
+
+def test_one_fix_turns_on_both_switches(tree):
+    open_mpi(tree)
+    tree.text("ompi/etc/openmpi-mca-params.conf", "opal_cuda_support = 0\naccelerator = null\n")
+    [fix] = verified(tree.check("--gpu-arch", "H100").only("mpi/gpu-support-off"))
+    assert "OMPI_MCA_opal_cuda_support=true" in fix and "OMPI_MCA_accelerator=''" in fix

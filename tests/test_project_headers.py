@@ -175,3 +175,60 @@ def test_bazel_drops_the_library_path(tree):
     if not tree.check("ws").rules():
         pytest.skip("this system's libstdc++ is that of GCC 15 or later")
     tree.check("ws").says("toolchain/bazel-drops-library-path", "--host_linkopt")
+
+
+@pytest.fixture
+def ninja(tree, copies):
+    """Builds the objects that are named, with the project's own headers unless CPATH has others."""
+    compiler.need("ninja")
+
+    def build(*objects):
+        rule = f"rule cxx\n command = g++ -isystem ../{OWN} -MD -MF dep -c $in -o $out\n depfile = dep\n deps = gcc\n"
+        tree.text("out/build.ninja", rule + "".join(f"build {name}: cxx ../src/a.cpp\n" for name in objects))
+        assert not shell(tree, "ninja -j1 -C out").returncode
+        assert not (tree.dir / "out/dep").exists()
+
+    tree.text(f"{OWN}/{HEADER}", "// own\n")
+    tree.text(f"site dir/include/{HEADER}", "// foreign\n")
+    tree.setenv(CPATH="%site dir/include")
+    build("a$ 1.o")
+    tree.env = {}
+    return build
+
+
+def test_ninjas_database_shows_what_was_used(tree, ninja):
+    assert not tree.check("out").rules()
+    ninja("a$ 1.o", "b.o")
+    listed = shell(tree, "ninja -C out -t deps").stdout
+    assert "site dir/include" in listed and OWN in listed
+    tree.check("out").only("toolchain/objects-mix-headers", ".ninja_deps, for a 1.o", "for b.o")
+    (tree.dir / "out/a 1.o").unlink()
+    assert not tree.check("out").rules()
+    ninja("a$ 1.o", "b.o")
+    assert "site dir" not in shell(tree, "ninja -C out -t deps").stdout
+    assert not tree.check("out").rules()
+
+
+def test_an_object_that_left_the_build(tree, ninja):
+    ninja("b.o")
+    assert (tree.dir / "out/a 1.o").exists() and not tree.check("out").rules()
+
+
+@pytest.mark.parametrize(
+    "damage, why, mixed",
+    [
+        (lambda data: data + b"\x40\0\0\0ab", "unfinished", True),
+        (lambda data: data + b"\x10\0\0\x80" + bytes(12) + b"\xff" * 4, "damaged", True),
+        (lambda data: data[:12] + b"\x09" + data[13:], "version", False),
+        (lambda data: data + bytes(64 << 20), "64 MiB", False),
+    ],
+)
+def test_a_database_that_cannot_be_read_to_its_end(tree, ninja, damage, why, mixed):
+    ninja("a$ 1.o", "b.o")
+    database = tree.dir / "out/.ninja_deps"
+    database.write_bytes(damage(database.read_bytes()))
+    report = tree.check("out")
+    assert report.rules() == ["toolchain/objects-mix-headers"] * mixed
+    assert [why in entry["why"] for entry in report["not_checked"] if entry["what"] == str(database)] == [
+        True
+    ]

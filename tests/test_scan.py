@@ -258,3 +258,15 @@ def test_jaxlib_and_its_rocm_plugins(tree):
 def test_conda_is_named_for_its_own_compilers(tree):
     script(tree, "env/bin/mpicc", "CC=x86_64-conda-linux-gnu-cc")
     scan(tree).only("package/wrapper-compiler-missing", "install the conda package compilers")
+
+
+def test_a_program_that_crashes_only_when_bound_at_once(tree):
+    tree.lib("env/lib/libunder.so", calls("sincosf"))
+    tree.lib("env/lib/libuser.so", needs=["libm.so.6", "libunder.so"], runpath="$ORIGIN")
+    program = tree.binary("env/bin/tool", ["libuser.so"], runpath="$ORIGIN/../lib")
+    assert not doctor.run([program]).returncode
+    assert not scan(tree).rules()
+    tree.setenv(LD_BIND_NOW="1")
+    assert bool(doctor.run([program], env=tree.env).returncode) == (
+        "loader/resolver-not-ready" in scan(tree).rules()
+    )

@@ -1,5 +1,7 @@
 #include "buildfile/pkgconfig.h"
 
+#include "base/version.h"
+
 bool pc_parse(struct arena *arena, const char *path, const char *text, struct pc_file *file,
               struct flaws *flaws) {
     struct map values = {.arena = arena};
@@ -28,17 +30,39 @@ bool pc_parse(struct arena *arena, const char *path, const char *text, struct pc
            source_flaw(arena, flaws, (struct site){path, 1}, "it has none of a .pc file's fields");
 }
 
-struct strings pc_required(struct arena *arena, const char *field) {
+struct pc_requirements pc_required(struct arena *arena, const char *field) {
     static const char gaps[] = " \t,", operators[] = "<>=!";
-    struct strings names = {0};
+    struct pc_requirements list = {0};
     while (*(field += strspn(field, gaps))) {
-        size_t comparison = strspn(field, operators);
-        field += comparison;
+        const char *comparison = str_slice(arena, field, strspn(field, operators));
+        field += strlen(comparison);
         field += strspn(field, " \t");
-        const char *word = str_until(arena, field, comparison ? gaps : " \t,<>=!");
+        const char *word = str_until(arena, field, *comparison ? gaps : " \t,<>=!");
         field += strlen(word);
-        if (!comparison)
-            vec_push(arena, &names, word);
+        if (!*comparison) {
+            vec_push(arena, &list, (struct pc_requirement){.name = word});
+        } else if (list.count) {
+            list.items[list.count - 1].comparison = comparison;
+            list.items[list.count - 1].version = word;
+        }
     }
-    return names;
+    return list;
+}
+
+static bool is_numeric(const char *version) {
+    return version && *version && !version[strspn(version, "0123456789.")];
+}
+
+/* pkg-config has its own order for letters, and for 1.0 and 1.0.0. */
+bool pc_accepts(const struct pc_requirement *requirement, const char *version) {
+    if (!is_numeric(version) || !is_numeric(requirement->version))
+        return true;
+    int order = version_compare(version, requirement->version);
+    if (!order && !str_equal(version, requirement->version))
+        return true;
+    return *requirement->comparison == '!'
+               ? order != 0
+               : strchr(requirement->comparison, order < 0   ? '<'
+                                                 : order > 0 ? '>'
+                                                             : '=') != NULL;
 }

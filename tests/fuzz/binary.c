@@ -1,3 +1,4 @@
+#include "buildfile/ninja.h"
 #include "collect/target.h"
 #include "device_code/reader.h"
 #include "fuzz.h"
@@ -31,6 +32,16 @@ void fuzz_ld_cache(const struct input *input) {
     struct ld_cache cache = ld_cache_parse(input->bytes);
     each_of (name, "liba.so.1", "libb.so.10", "libz.so")
         ld_cache_lookup(&cache, name, cpu.machine, &hwcaps);
+}
+
+void fuzz_ninja(const struct input *input) {
+    struct ninja_deps deps =
+        ninja_deps_parse(input->arena, "/.ninja_deps", input->bytes, &(struct flaws){0});
+    vec_each (node, &deps)
+        for (size_t i = 0; i < ninja_input_count(node); i++)
+            if (ninja_input(node, i) >= deps.count)
+                abort();
+    ninja_outputs(input->text, &(struct map){.arena = input->arena});
 }
 
 struct reading {

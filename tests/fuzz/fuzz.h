@@ -24,6 +24,7 @@ void fuzz_cmake(const struct input *input);
 void fuzz_settings(const struct input *input);
 void fuzz_bazelrc(const struct input *input);
 void fuzz_commands(const struct input *input);
+void fuzz_ninja(const struct input *input);
 void fuzz_masks(const struct input *input);
 void fuzz_log(const struct input *input);
 void fuzz_rules(const struct input *input);

@@ -21,6 +21,9 @@ string(REPLACE x y a "${a}")\nstring(TOUPPER ${a} b)\nfile(GLOB g "/*.cmake")\ng
 add_library(X::y ALIAS z)\nfind_package(P REQUIRED COMPONENTS c HINTS /h)\ninclude(/i.cmake)\nset(Demo_CXX_COMPILER c++)
 set_target_properties(X::y PROPERTIES INTERFACE_LINK_LIBRARIES "$<LINK_ONLY:/a.a>;$ENV{H}")
 set_property(GLOBAL APPEND PROPERTY RULE_LAUNCH_COMPILE "a b")\nset_and_check(v /v)\n"""
+PROJECT = """set(CMAKE_CUDA_ARCHITECTURES 80)\nproject(a CUDA HIP)\nfile(GLOB s /d/*.cu)\nadd_library(a a.cu ${s})
+target_sources(a PRIVATE b.hip)\nset_property(TARGET a ${t} APPEND PROPERTY HIP_ARCHITECTURES gfx90a)
+pkg_search_module(P REQUIRED a>=1 b)\nif(u)\nreturn()\nendif()\nadd_subdirectory(d EXCLUDE_FROM_ALL)\n"""
 
 
 def elf_seeds(_):
@@ -41,6 +44,15 @@ def cache_seeds(tree):
         doctor.run(["/sbin/ldconfig", "-r", tree.dir, "-c", form])
         seeds += [path.read_bytes() for path in tree.dir.glob("etc/ld.so.cache")]
     return seeds or [Path("/etc/ld.so.cache").read_bytes()[:4096]]
+
+
+def ninja_seeds(tree):
+    manifest = (
+        "rule r\n command = echo o: a.h b/c.h >d; touch $out\n depfile = d\n deps = gcc\nbuild o$ 1: r\n"
+    )
+    tree.text("build.ninja", manifest)
+    assert not doctor.run(["ninja"], tree.dir).returncode
+    return [(tree.dir / ".ninja_deps").read_bytes(), f"include rules.ninja\n{manifest}".encode()]
 
 
 def files(pattern, root=REPOSITORY):
@@ -65,7 +77,7 @@ SEEDS = {
         b"\x7fELF\x02\x01\x01\x40" + bytes(8) + b"\x03\x00\xe0\x00" + bytes(44),
     ),
     "intel": texts(containers.intel_archive("64.12.60.7", "64.pvc"), b"\x7fELF\x02\x01\x01" + bytes(57)),
-    "cmake": texts(CMAKE),
+    "cmake": texts(CMAKE, PROJECT),
     "settings": texts(
         "p=/a\nl=${p}/lib\nName: n\nRequires: a >= 1, b\nLibs: -L${l} \\\n -la # c\n",
         '//c\n"A B":PATH=/a\nCC="$A x"\n  B=1\n',
@@ -77,6 +89,7 @@ SEEDS = {
     "commands": texts(
         '[{"directory": "/", "file": "a.c", "command": "cc \\"-I}\\" a.c"}, {"arguments": ["cc"]}]'
     ),
+    "ninja": ninja_seeds,
     "masks": texts(
         "0,GPU-a0,MIG-x", "[0-2]", "0.1,1", "level_zero:gpu,0.*;!opencl:*", "10.3.0", "gfx90a:xnack+"
     ),

@@ -16,21 +16,26 @@
 #include "snapshot/grouping.h"
 
 void fuzz_cmake(const struct input *input) {
-    struct cmake cmake = {.arena = input->arena,
-                          .fs = input->empty_fs,
-                          .env = &(struct env){0},
-                          .flaws = &(struct flaws){0}};
-    cmake_start(&cmake);
-    cmake.context.package = "Demo";
-    cmake_read_text(&cmake, "/lib/cmake/Demo/DemoConfig.cmake", input->text);
+    for (int is_package = 0; is_package <= 1; is_package++) {
+        struct cmake cmake = {.arena = input->arena,
+                              .fs = input->empty_fs,
+                              .env = &(struct env){0},
+                              .flaws = &(struct flaws){0}};
+        cmake_start(&cmake);
+        cmake.context.package = is_package ? "Demo" : NULL;
+        cmake_read_text(&cmake, "/lib/cmake/Demo/DemoConfig.cmake", input->text);
+    }
 }
 
 void fuzz_settings(const struct input *input) {
     struct pc_file pc = {0};
     struct flaws flaws = {0};
     pc_parse(input->arena, "/a.pc", input->text, &pc, &flaws);
-    vec_each (field, &pc.fields)
-        pc_required(input->arena, field->value);
+    vec_each (field, &pc.fields) {
+        struct pc_requirements required = pc_required(input->arena, field->value);
+        vec_each (each, &required)
+            pc_accepts(each, "1.2");
+    }
     settings_parse(input->arena, input->text);
     settings_parse_shell(input->arena, input->text);
     settings_parse_cache(input->arena, "/CMakeCache.txt", input->text, &flaws);

@@ -6,6 +6,8 @@ from pathlib import Path
 
 from . import compiler, doctor
 
+VECTOR = "#include <vector>\nint main(int n, char **) { std::vector<long> v(n); v.push_back(1); }\n"
+
 
 def script(tree, rel, body):
     return tree.text(rel, f"#!/bin/sh\n{body}\n", 0o755)
@@ -73,3 +75,7 @@ def open_mpi(tree, root="ompi", with_cuda=True, cc="gcc"):
 def shell(tree, command, env=None):
     """Runs a real build command in the tree's environment."""
     return doctor.run(["/bin/sh", "-c", command], tree.dir, {"TMPDIR": str(tree.dir), **(env or tree.env)})
+
+
+def gcc_major(tree):
+    return int(shell(tree, "gcc -dumpversion").stdout.split(".")[0])

@@ -37,11 +37,24 @@ struct cmake_use {
     const char *property; /* of the target, or NULL */
 };
 
-/* A module that pkg_check_modules asks for. */
-struct cmake_pc_module {
-    const char *name;
-    const char *target;  /* PkgConfig::PREFIX */
-    struct strings dirs; /* searched before pkg-config's own */
+/* A call of pkg_check_modules or pkg_search_module that is surely reached. */
+struct cmake_pc_call {
+    struct strings modules;      /* each perhaps with a version, as in a>=1 */
+    const char *prefix, *target; /* PREFIX and PkgConfig::PREFIX */
+    struct strings dirs;         /* searched before pkg-config's own */
+    const char *program;         /* PKG_CONFIG_EXECUTABLE, if it is known */
+    bool required;
+    bool any;      /* the first module that is found will do */
+    bool answered; /* for the caller to set: the cache has the result, and pkg-config is not run */
+    struct site site;
+};
+
+/* A list of GPU architectures that the project's own files give to a compiler. */
+struct cmake_architectures {
+    const char *language; /* CUDA or HIP */
+    const char *holder;   /* the variable or property */
+    const char *list;
+    struct site site; /* where it is written */
 };
 
 struct cmake_find {
@@ -66,17 +79,22 @@ struct cmake {
     /* What was learnt. */
     VEC(struct cmake_use) uses;
     VEC(struct cmake_find) finds;
-    VEC(struct cmake_pc_module) pc_modules;
-    struct map written;       /* the first site of each absolute path */
+    VEC(struct cmake_pc_call) pc_calls;
+    VEC(struct cmake_architectures) architectures; /* complete after cmake_read_project */
+    struct map written;                            /* the first site of each absolute path */
     struct map links;         /* a target's list of strings; the project's own are under "" */
     struct map built;         /* the targets that are neither imported nor aliases */
     struct strings launchers; /* the words of RULE_LAUNCH_COMPILE, and compilers that are forced */
+    struct map compilers; /* by language: CMAKE_<LANG>_COMPILER if it is set; empty when in doubt */
+    struct strings languages;
 
     /* The interpreter's own. */
     struct map variables, targets, routines, parsed;
-    struct map properties; /* the last value of each "TARGET PROPERTY" */
-    struct strings languages;
+    struct map properties;             /* the last value of each "TARGET PROPERTY" */
+    struct map gpu_lists, gpu_targets; /* architectures.c */
+    VEC(struct cmake_gpu_target *) gpu_order;
     const char *build_type;
+    bool excluded; /* in a directory that is not built by default */
     struct cmake_context context;
     struct cmake_frame *frame;
     size_t depth, steps, bytes;
@@ -85,7 +103,7 @@ struct cmake {
 
 /* Completes a struct whose first members are set. */
 void cmake_start(struct cmake *cmake);
-/* As with -DNAME=value. */
+/* As with -DNAME=value. NULL says that the variable is not given. */
 void cmake_define(struct cmake *cmake, const char *name, const char *value);
 /* Follows the CMakeLists.txt of a directory, or a package's config file. */
 void cmake_read_project(struct cmake *cmake, const char *dir);

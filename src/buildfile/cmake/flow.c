@@ -2,7 +2,8 @@
 #include "buildfile/cmake/interpreter.h"
 
 enum { DEEPEST = 200 };
-enum flow { FLOW_ON, FLOW_CONTINUE, FLOW_BREAK, FLOW_RETURN };
+/* FLOW_DOUBTFUL: it goes on, unless a branch that may have run has left the block. */
+enum flow { FLOW_ON, FLOW_DOUBTFUL, FLOW_CONTINUE, FLOW_BREAK, FLOW_RETURN };
 
 struct parsed {
     struct cmake_commands commands;
@@ -22,20 +23,22 @@ static const struct cmake_command *end_of(const struct cmake_command *head) {
     return head;
 }
 
-/* A branch that may run leaves in doubt each variable that it changes. */
-static void run_doubtfully(struct cmake *cmake, const struct cmake_command *head,
-                           struct strings *doubted) {
+/* A branch that may run leaves in doubt each variable that it changes, and in a project's own
+ * files what follows its return(). A config file returns only when it is of no use. */
+static enum flow run_doubtfully(struct cmake *cmake, const struct cmake_command *head,
+                                struct strings *doubted) {
     struct cmake_frame frame = {0};
     bool certain = cmake->context.certain;
     cmake->context.certain = false;
     cmake_enter(cmake, &frame);
-    run_body(cmake, head);
+    enum flow flow = run_body(cmake, head);
     struct cmake_changes changes = cmake_leave(cmake);
     cmake->context.certain = certain;
     cmake_spend(cmake, head->site, changes.count * 64);
     vec_each (change, &changes)
         if (!str_equal(change->value, cmake_get(cmake, change->name)))
             vec_push(cmake->arena, doubted, change->name);
+    return flow == FLOW_ON || cmake->context.package ? FLOW_ON : FLOW_DOUBTFUL;
 }
 
 static void doubt(struct cmake *cmake, const struct strings *names) {
@@ -66,10 +69,10 @@ static enum flow run_if(struct cmake *cmake, const struct cmake_command *branch)
             continue;
         note_guard(cmake, branch, &words);
         in_doubt |= holds == CMAKE_MAYBE;
-        if (in_doubt)
-            run_doubtfully(cmake, branch, &doubted);
-        else
+        if (!in_doubt)
             flow = run_body(cmake, branch);
+        else if (run_doubtfully(cmake, branch, &doubted) == FLOW_DOUBTFUL)
+            flow = FLOW_DOUBTFUL;
         cmake->context = outer;
     }
     doubt(cmake, &doubted);
@@ -175,10 +178,16 @@ static enum flow run_range(struct cmake *cmake, const struct cmake_command *at,
         source_flaw(cmake->arena, cmake->flaws, at->site,
                     "it is nested deeper than the limit of 200");
     }
-    for (; at < end && flow == FLOW_ON && cmake_spend(cmake, at->site, 0); at = end_of(at) + 1)
+    bool certain = cmake->context.certain, may_have_left = false;
+    for (; at < end && flow <= FLOW_DOUBTFUL && cmake_spend(cmake, at->site, 0);
+         at = end_of(at) + 1) {
         flow = run_command(cmake, at);
+        may_have_left |= flow == FLOW_DOUBTFUL;
+        cmake->context.certain &= !may_have_left;
+    }
+    cmake->context.certain = certain;
     cmake->depth--;
-    return flow;
+    return flow == FLOW_ON && may_have_left ? FLOW_DOUBTFUL : flow;
 }
 
 static void run_file(struct cmake *cmake, const char *path, const struct cmake_commands *commands) {
@@ -231,7 +240,8 @@ void cmake_start(struct cmake *cmake) {
                                               {"CMAKE_MODULE_PATH", NULL},
                                               {"CMAKE_PREFIX_PATH", NULL}};
     cmake->written = cmake->built = cmake->links = cmake->variables = cmake->targets =
-        cmake->routines = cmake->parsed = cmake->properties = (struct map){.arena = cmake->arena};
+        cmake->routines = cmake->parsed = cmake->properties = cmake->compilers = cmake->gpu_lists =
+            cmake->gpu_targets = (struct map){.arena = cmake->arena};
     cmake->context.certain = true;
     for (size_t i = 0; i < COUNT_OF(platform); i++)
         cmake_set(cmake, platform[i][0], platform[i][1]);

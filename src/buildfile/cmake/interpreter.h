@@ -84,9 +84,22 @@ bool cmake_run_value_command(const struct cmake_call *call);
 bool cmake_run_target_command(const struct cmake_call *call);
 bool cmake_run_package_command(const struct cmake_call *call);
 
+/* packages.c. The path itself if it is absolute. */
+const char *cmake_in_source_dir(const struct cmake *cmake, const char *path);
+
 /* flags.c. The paths in a list of options without which the command fails. */
 const char *cmake_files_in_flags(const struct cmake *cmake, const char *list);
 const char *cmake_needed_link_dirs(const struct cmake_call *call, const char *list);
+
+/* architectures.c. Each is told of a command, and passes over what does not concern it. */
+void cmake_note_architectures(const struct cmake_call *call, const char *name, const char *list);
+void cmake_enable_architectures(const struct cmake_call *call, const char *language);
+void cmake_add_gpu_target(const struct cmake_call *call);
+void cmake_add_sources(const struct cmake_call *call);
+void cmake_set_gpu_property(const struct cmake_call *call, const char *name, const char *property,
+                            const char *list, bool appends);
+/* Adds the lists that targets are left with. */
+void cmake_conclude_architectures(struct cmake *cmake);
 
 /* pc_modules.c */
 void cmake_check_modules(const struct cmake_call *call);

@@ -108,7 +108,7 @@ static void find_package(const struct cmake_call *call) {
     cmake_set(cmake, str_format(arena, "%s_FOUND", str_upper(arena, name)), CMAKE_UNKNOWN);
 }
 
-static const char *in_source_dir(const struct cmake *cmake, const char *path) {
+const char *cmake_in_source_dir(const struct cmake *cmake, const char *path) {
     const char *dir = cmake_get(cmake, "CMAKE_CURRENT_SOURCE_DIR");
     return *path == '/' ? path : path_join(cmake->arena, dir ? dir : CMAKE_UNKNOWN, path);
 }
@@ -117,7 +117,7 @@ static void include(const struct cmake_call *call) {
     struct cmake *cmake = call->cmake;
     const char *name = cmake_word(call, 0);
     const char *path =
-        strpbrk(name, "/.") ? in_source_dir(cmake, name) : module_on_path(cmake, name);
+        strpbrk(name, "/.") ? cmake_in_source_dir(cmake, name) : module_on_path(cmake, name);
     if (!strings_contain(&call->words, "OPTIONAL"))
         cmake_use(call, CMAKE_NEEDED_FILE, "include()", name);
     if (cmake_known(path) && fs_is_file(cmake->fs, path))
@@ -141,20 +141,32 @@ static void read_directory(struct cmake *cmake, const char *dir) {
 void cmake_read_project(struct cmake *cmake, const char *dir) {
     cmake_set(cmake, "CMAKE_SOURCE_DIR", dir);
     read_directory(cmake, dir);
+    cmake_conclude_architectures(cmake);
+}
+
+static void enable_language(const struct cmake_call *call, const char *language) {
+    struct cmake *cmake = call->cmake;
+    const char *variable = str_format(cmake->arena, "CMAKE_%s_COMPILER", language),
+               *compiler = cmake_get(cmake, variable);
+    if (!strings_add_unique(cmake->arena, &cmake->languages, language))
+        return;
+    if (compiler && map_get(&cmake->variables, variable))
+        map_put(&cmake->compilers, language,
+                cmake->context.certain && cmake_known(compiler) ? compiler : "");
+    cmake_enable_architectures(call, language);
 }
 
 static void enable_languages(const struct cmake_call *call) {
-    struct cmake *cmake = call->cmake;
     bool named = strings_contain(&call->words, "NONE");
     each_of (language, "C", "CXX", "CUDA", "HIP", "Fortran", CMAKE_UNKNOWN) {
         if (strings_contain(&call->words, language)) {
-            strings_add_unique(cmake->arena, &cmake->languages, language);
+            enable_language(call, language);
             named = true;
         }
     }
     each_of (language, "C", "CXX")
         if (!named && str_equal(call->name, "project"))
-            strings_add_unique(cmake->arena, &cmake->languages, language);
+            enable_language(call, language);
 }
 
 bool cmake_run_package_command(const struct cmake_call *call) {
@@ -164,13 +176,17 @@ bool cmake_run_package_command(const struct cmake_call *call) {
     } else if (str_equal(call->name, "include")) {
         include(call);
     } else if (str_equal(call->name, "add_subdirectory")) {
-        read_directory(cmake, in_source_dir(cmake, cmake_word(call, 0)));
+        bool excluded = cmake->excluded;
+        cmake->excluded |= strings_contain(&call->words, "EXCLUDE_FROM_ALL");
+        read_directory(cmake, cmake_in_source_dir(cmake, cmake_word(call, 0)));
+        cmake->excluded = excluded;
     } else if (str_equal(call->name, "project")) {
         cmake_set(cmake, "PROJECT_SOURCE_DIR", cmake_get(cmake, "CMAKE_CURRENT_SOURCE_DIR"));
         enable_languages(call);
     } else if (str_equal(call->name, "enable_language")) {
         enable_languages(call);
-    } else if (str_equal(call->name, "pkg_check_modules")) {
+    } else if (str_equal(call->name, "pkg_check_modules") ||
+               str_equal(call->name, "pkg_search_module")) {
         cmake_check_modules(call);
     } else if (str_equal(call->name, "set_and_check")) {
         cmake_set(cmake, cmake_word(call, 0), cmake_word(call, 1));

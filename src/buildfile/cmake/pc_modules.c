@@ -1,4 +1,4 @@
-/* pkg_check_modules: which .pc files a build asks for, and where it has pkg-config look. */
+/* Which .pc files a build asks for, and where it has pkg-config look. */
 #include "buildfile/cmake/interpreter.h"
 
 static struct strings search_dirs(const struct cmake_call *call) {
@@ -9,9 +9,14 @@ static struct strings search_dirs(const struct cmake_call *call) {
         cmake_add_dirs(cmake->arena, &prefixes, cmake_get(cmake, "CMAKE_PREFIX_PATH"), ";");
     if (!strings_contain(&call->words, "NO_CMAKE_ENVIRONMENT_PATH"))
         cmake_add_dirs(cmake->arena, &prefixes, cmake_get_env(cmake, "CMAKE_PREFIX_PATH"), ":");
-    vec_each (prefix, &prefixes)
+    vec_each (prefix, &prefixes) {
+        struct strings multiarch = cmake_known(*prefix) && cmake_spend(cmake, call->site, 4 << 10)
+                                       ? fs_glob(cmake->fs, *prefix, "lib/*-linux-gnu/pkgconfig")
+                                       : (struct strings){0};
+        strings_extend(cmake->arena, &dirs, &multiarch);
         each_of (dir, "lib64/pkgconfig", "lib/pkgconfig", "share/pkgconfig")
             vec_push(cmake->arena, &dirs, path_join(cmake->arena, *prefix, dir));
+    }
     return dirs;
 }
 
@@ -26,12 +31,23 @@ void cmake_check_modules(const struct cmake_call *call) {
     if (!cmake_spend(cmake, call->site, strlen(all) * 32) || !cmake->context.certain ||
         !cmake_known(all) || cmake_get_env(cmake, "PKG_CONFIG_SYSROOT_DIR"))
         return;
+    const char *program = cmake_get(cmake, "PKG_CONFIG_EXECUTABLE");
+    struct cmake_pc_call asked = {.program = cmake_known(program) ? program : NULL,
+                                  .prefix = cmake_word(call, 0),
+                                  .target = target,
+                                  .dirs = dirs,
+                                  .required = strings_contain(&call->words, "REQUIRED"),
+                                  .any = str_equal(call->name, "pkg_search_module"),
+                                  .site = call->site};
     for (size_t i = 1; i < call->words.count; i++) {
         const char *word = call->words.items[i];
+        /* An unknown alternative may be the one that is taken. */
+        if (asked.any && !cmake_known(word))
+            return;
         if (cmake_spend(cmake, call->site, (32 << 10) + dirs.count * 256) && cmake_known(word) &&
             !strings_match(STRINGS("REQUIRED", "QUIET", "IMPORTED_TARGET", "GLOBAL", "NO_CMAKE_*"),
                            word))
-            vec_push(cmake->arena, &cmake->pc_modules,
-                     (struct cmake_pc_module){str_until(cmake->arena, word, "<>= "), target, dirs});
+            vec_push(cmake->arena, &asked.modules, word);
     }
+    vec_push(cmake->arena, &cmake->pc_calls, asked);
 }

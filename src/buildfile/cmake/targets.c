@@ -47,6 +47,7 @@ static bool in_function(const struct cmake *cmake) {
 void cmake_note_variable(const struct cmake_call *call, const char *name, const char *value) {
     struct cmake *cmake = call->cmake;
     const char *package = cmake->context.package;
+    cmake_note_architectures(call, name, cmake_get(cmake, name));
     if (!package || !value || !*value)
         return;
     bool is_result = !strncasecmp(name, package, strlen(package)) && !in_function(cmake);
@@ -121,6 +122,7 @@ static void set_property(const struct cmake_call *call, const char *target, cons
     struct cmake *cmake = call->cmake;
     if (!cmake_spend(cmake, call->site, (strlen(target) + strlen(property) + strlen(value)) * 4))
         return;
+    cmake_set_gpu_property(call, target, property, value, appends);
     if (!appends)
         forget_uses(call, target, property);
     map_put(&cmake->properties, property_key(cmake, target, property), value);
@@ -204,6 +206,10 @@ bool cmake_run_target_command(const struct cmake_call *call) {
             add_links(call, first, cmake_word(call, 2));
         else if (!strings_contain(&call->words, "IMPORTED"))
             map_mark(&cmake->built, first);
+        if (map_get(&cmake->built, first))
+            cmake_add_gpu_target(call);
+    } else if (str_equal(call->name, "target_sources")) {
+        cmake_add_sources(call);
     } else if (str_equal(call->name, "set_target_properties")) {
         set_target_properties(call);
     } else if (str_equal(call->name, "set_property")) {

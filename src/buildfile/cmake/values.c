@@ -15,6 +15,7 @@ static void set_for_caller(const struct cmake_call *call, const char *value) {
     struct cmake_frame *frame = cmake->frame;
     while (frame && !frame->is_call)
         frame = frame->outer;
+    cmake_note_architectures(call, cmake_word(call, 0), value);
     if (frame)
         vec_push(cmake->arena, &frame->for_caller,
                  (struct cmake_change){cmake_word(call, 0),
@@ -116,6 +117,22 @@ static void run_filename(const struct cmake_call *call) {
     assign(call, cmake_word(call, 0), value);
 }
 
+/* An unknown list that still shows the kinds of file in it: one for each pattern that matches. */
+static const char *some_matches(const struct cmake_call *call) {
+    struct cmake *cmake = call->cmake;
+    struct strings kinds = {0};
+    vec_push(cmake->arena, &kinds, CMAKE_UNKNOWN);
+    for (size_t i = 2; !cmake->context.package && i < call->words.count; i++) {
+        const char *pattern = cmake_in_source_dir(cmake, call->words.items[i]);
+        if (cmake_known(pattern) && str_starts(path_base(pattern), "*.") &&
+            cmake_spend(cmake, call->site, 4 << 10) &&
+            fs_first(cmake->fs, path_dir(cmake->arena, pattern), STRINGS(path_base(pattern))))
+            vec_push(cmake->arena, &kinds,
+                     str_format(cmake->arena, "%s%s", CMAKE_UNKNOWN, strrchr(pattern, '.')));
+    }
+    return strings_join(cmake->arena, &kinds, ";");
+}
+
 static void run_file(const struct cmake_call *call) {
     struct cmake *cmake = call->cmake;
     const char *verb = cmake_word(call, 0), *pattern = last_word(call), *value = CMAKE_UNKNOWN;
@@ -125,6 +142,8 @@ static void run_file(const struct cmake_call *call) {
             fs_glob(cmake->fs, path_dir(cmake->arena, pattern), path_base(pattern));
         value = strings_join(cmake->arena, &found, ";");
         cmake_spend(cmake, call->site, strlen(value) * 8);
+    } else if (str_starts(verb, "GLOB")) {
+        value = some_matches(call);
     }
     cmake_set(
         cmake,

@@ -1,7 +1,7 @@
 #include "collect/packages/cmake_audit.h"
 
 #include "collect/packages/dead_path.h"
-#include "collect/packages/text_audit.h"
+#include "collect/packages/used_modules.h"
 #include "collect/packages/wrapper.h"
 
 struct audit {
@@ -11,6 +11,8 @@ struct audit {
     bool links_known;   /* nothing that the project links is unknown */
     struct map chains;  /* to each target that the project links, directly or not */
     struct map checked; /* those of them whose include directories CMake requires to exist */
+    struct map needed;  /* the files without which find_package fails */
+    struct map usable;  /* the packages with a target whose file is there */
     struct map reported;
 };
 
@@ -74,6 +76,24 @@ static const struct cmake_find *project_find(const struct audit *audit, const ch
     return NULL;
 }
 
+/* A distribution splits one export over several of its packages, and takes out CMake's check of
+ * the files that may be absent. The other targets can then be used. */
+static bool is_split_off(const struct audit *audit, const struct cmake_use *use) {
+    const struct collector *c = audit->collector;
+    return use->role == CMAKE_LOCATION && map_get(&audit->usable, use->context.package) &&
+           path_within(use->value, prefix_of(audit->cmake->arena, use->site.file)) &&
+           !path_is_dead(c, path_dir(audit->cmake->arena, use->value));
+}
+
+static void survey_files(struct audit *audit) {
+    vec_each (use, &audit->cmake->uses) {
+        if (use->role == CMAKE_NEEDED_FILE && use->context.certain)
+            map_mark(&audit->needed, use->value);
+        else if (use->role == CMAKE_LOCATION && !path_is_dead(audit->collector, use->value))
+            map_mark(&audit->usable, use->context.package);
+    }
+}
+
 static const char *effect_of(const struct audit *audit, const struct cmake_use *use) {
     bool reached = use->role == CMAKE_NEEDED_FILE ||
                    map_get(&audit->chains, use->role == CMAKE_RESULT ? use->value : use->holder);
@@ -88,6 +108,8 @@ static const char *effect_of(const struct audit *audit, const struct cmake_use *
     if (reached)
         return use->role != CMAKE_INCLUDE_DIR || map_get(&audit->checked, use->holder) ? "fatal"
                                                                                        : "idle";
+    if (is_split_off(audit, use))
+        return "idle";
     /* A variable's directory may reach the compiler, which passes over one that is missing. */
     bool harmless =
         use->role == CMAKE_RESULT && (audit->for_project || str_contains(use->holder, "INCLUDE"));
@@ -96,6 +118,10 @@ static const char *effect_of(const struct audit *audit, const struct cmake_use *
 
 static void audit_path(struct audit *audit, const struct cmake_use *use) {
     const struct collector *c = audit->collector;
+    bool needed = map_get(&audit->needed, use->value) != NULL;
+    /* The check of a target's file is met before any use of the target. */
+    if (needed && use->role == CMAKE_LOCATION)
+        return;
     const char *effect = path_is_dead(c, use->value) ? effect_of(audit, use) : NULL;
     if (!effect ||
         !map_mark(&audit->reported, str_format(audit->cmake->arena, "%s %s", effect, use->value)))
@@ -120,6 +146,7 @@ static void audit_path(struct audit *audit, const struct cmake_use *use) {
                          .guard = provider ? str_copy(c->arena, use->holder) : NULL,
                          .guard_line = use->context.guard_line,
                          .provider = provider,
+                         .stops = needed ? str_copy(c->arena, use->context.package) : NULL,
                          .found_at = find ? site_text(c->arena, find->site) : NULL});
 }
 
@@ -143,12 +170,16 @@ static void audit_compiler(struct audit *audit, const struct cmake_use *use) {
                                                                     : NULL);
 }
 
-static void audit_module(struct audit *audit, const struct cmake_pc_module *module) {
-    bool imported = map_get(&audit->checked, module->target) != NULL;
-    if ((imported || !audit->links_known) &&
-        map_mark(&audit->reported,
-                 str_format(audit->cmake->arena, "%d %s.pc", imported, module->name)))
-        audit_used_pkgconfig(audit->collector, &module->dirs, module->name, imported);
+static void audit_modules(struct audit *audit, const struct cmake_pc_call *call) {
+    struct arena *arena = audit->cmake->arena;
+    bool imported = map_get(&audit->checked, call->target) != NULL;
+    if (map_mark(&audit->reported,
+                 str_format(arena, "%d%d%d%d %s.pc", imported, call->required, call->any,
+                            call->answered, strings_join(arena, &call->modules, " "))))
+        audit_used_modules(audit->collector, call,
+                           imported             ? MODULES_IMPORTED
+                           : audit->links_known ? MODULES_UNLINKED
+                                                : MODULES_MAYBE_LINKED);
 }
 
 void cmake_audit(const struct collector *c, const struct cmake *cmake, bool for_project) {
@@ -157,16 +188,19 @@ void cmake_audit(const struct collector *c, const struct cmake *cmake, bool for_
                           for_project,
                           .chains.arena = cmake->arena,
                           .checked.arena = cmake->arena,
+                          .needed.arena = cmake->arena,
+                          .usable.arena = cmake->arena,
                           .reported.arena = cmake->arena};
+    survey_files(&audit);
     if (for_project) {
         trace_links(&audit, &audit.checked, true);
         trace_links(&audit, &audit.chains, false);
     }
     vec_each (use, &cmake->uses)
         (use->role == CMAKE_COMPILER ? audit_compiler : audit_path)(&audit, use);
-    vec_each (module, &cmake->pc_modules)
+    vec_each (call, &cmake->pc_calls)
         if (for_project)
-            audit_module(&audit, module);
+            audit_modules(&audit, call);
     report_flaws(c, cmake->flaws);
     facts_cover(c->facts, SOURCE_packages);
 }

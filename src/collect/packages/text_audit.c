@@ -1,9 +1,9 @@
 #include "collect/packages/text_audit.h"
 
-#include "buildfile/pkgconfig.h"
 #include "buildfile/words.h"
 #include "collect/packages/cmake_audit.h"
 #include "collect/packages/dead_path.h"
+#include "collect/packages/pc_search.h"
 #include "collect/packages/wrapper.h"
 
 struct audit {
@@ -55,39 +55,17 @@ static void audit_flags(struct audit *audit, const struct setting *field, bool i
     }
 }
 
-static const char *dir_with_package(const struct collector *c, const struct strings *dirs,
-                                    const char *name) {
-    vec_each (dir, dirs)
-        if (fs_exists(c->fs, str_format(c->arena, "%s/%s.pc", *dir, name)))
-            return *dir;
-    return NULL;
-}
-
-static void add_dirs_under(const struct collector *c, const char *root, struct strings *dirs) {
-    each_of (pattern, "lib*/pkgconfig", "lib/*-linux-gnu/pkgconfig", "share/pkgconfig") {
-        struct strings found = fs_glob(c->fs, root, pattern);
-        strings_extend(c->arena, dirs, &found);
-    }
-}
-
 static void audit_requirements(const struct audit *audit, const struct setting *field) {
     const struct collector *c = audit->collector;
-    const char *own = prefix_of(c->arena, audit->file);
-    struct strings dirs = str_words(c->arena, env_get(c->env, "PKG_CONFIG_PATH"), ":"),
-                   names = pc_required(c->arena, field->value);
+    struct strings dirs = str_words(c->arena, env_get(c->env, "PKG_CONFIG_PATH"), ":");
+    struct pc_requirements required = pc_required(c->arena, field->value);
     vec_push(c->arena, &dirs, path_dir(c->arena, audit->file));
-    each_of (root, own, "/usr/local", "/usr")
-        add_dirs_under(c, root, &dirs);
-    vec_each (name, &names) {
-        if (dir_with_package(c, &dirs, *name) || strpbrk(*name, "$/*?["))
-            continue;
-        /* oneAPI keeps each component's files apart. */
-        const char *elsewhere = fs_first(
-            c->fs, own, STRINGS(str_format(c->arena, "../../*/latest/lib/pkgconfig/%s.pc", *name)));
-        FACT_ADD(c->facts, missing_requirement, .file = audit->file, .line = field->line,
-                 .name = *name,
-                 .dir = elsewhere ? fs_tidy(c->fs, path_dir(c->arena, elsewhere)) : NULL);
-    }
+    each_of (root, prefix_of(c->arena, audit->file), "/usr/local", "/usr")
+        pc_add_dirs_under(c, root, &dirs);
+    vec_each (each, &required)
+        if (!pc_locate(c, &dirs, each->name) && !pc_may_be_provided(c, &dirs, each->name))
+            pc_record_missing(c, (struct fact_missing_requirement){
+                                     .file = audit->file, .line = field->line, .name = each->name});
 }
 
 void audit_pkgconfig(const struct collector *c, const char *path) {
@@ -115,32 +93,17 @@ static void audit_imported_includes(struct audit *audit, const struct setting *f
     audit->fatal = false;
 }
 
-void audit_used_pkgconfig(const struct collector *c, const struct strings *dirs, const char *name,
-                          bool imported) {
-    struct strings searched = {0};
-    strings_extend(c->arena, &searched, dirs);
-    each_of (root, "/usr/local", "/usr")
-        if (!env_get(c->env, "PKG_CONFIG_LIBDIR"))
-            add_dirs_under(c, root, &searched);
-    const char *dir = dir_with_package(c, &searched, name);
-    if (!dir)
-        return;
-    struct flaws flaws = {0};
-    struct pc_file pc = {0};
-    const char *path = str_format(c->arena, "%s/%s.pc", dir, name),
-               *text = source_read(c->fs, c->arena, path, &flaws);
-    struct audit audit = {c, "pkg-config", path, .variables = &pc.variables};
-    if (text && pc_parse(c->arena, path, text, &pc, &flaws)) {
-        const struct setting *cflags = settings_find(&pc.fields, "cflags"),
-                             *libs = settings_find(&pc.fields, "libs");
-        if (cflags && imported)
-            audit_imported_includes(&audit, cflags);
-        if (cflags)
-            audit_flags(&audit, cflags, true);
-        if (libs)
-            audit_flags(&audit, libs, true);
-    }
-    report_flaws(c, &flaws);
+void audit_used_pkgconfig(const struct collector *c, const char *path, const struct pc_file *pc,
+                          bool imported, bool linked) {
+    struct audit audit = {c, "pkg-config", path, .variables = &pc->variables};
+    const struct setting *cflags = settings_find(&pc->fields, "cflags"),
+                         *libs = settings_find(&pc->fields, "libs");
+    if (cflags && imported)
+        audit_imported_includes(&audit, cflags);
+    if (cflags)
+        audit_flags(&audit, cflags, true);
+    if (libs && linked)
+        audit_flags(&audit, libs, true);
 }
 
 void audit_libtool(const struct collector *c, const char *path) {
@@ -184,7 +147,7 @@ void audit_command(const struct collector *c, const char *path) {
                    true);
     if (strings_contain(&words, "/bin/sh"))
         audit_second_line(&audit);
-    wrapper_lacks_compiler(c, &wrapper, path_dir(c->arena, path));
+    wrapper_lacks_compiler(c, &wrapper, path_dir(c->arena, path), false);
     audit.form = "wrapper";
     audit.variables = &wrapper.assignments;
     each_of (name, "prefix", "exec_prefix", "libdir", "includedir") {

@@ -133,7 +133,7 @@ const char *compiler_substitute(const struct collector *c, const char *language)
 }
 
 bool wrapper_lacks_compiler(const struct collector *c, const struct wrapper *wrapper,
-                            const char *bin) {
+                            const char *bin, bool idle) {
     const char *compiler = wrapper_compiler(c, wrapper);
     if (!compiler || compiler_present(c, compiler, bin))
         return false;
@@ -143,7 +143,8 @@ bool wrapper_lacks_compiler(const struct collector *c, const struct wrapper *wra
         .user = wrapper->path, .file = recorded ? wrapper->site.file : NULL,
         .chosen_by = recorded ? NULL : wrapper->override,
         .conda_package = str_contains(compiler, "-conda") && *compiler != '/' ? "compilers" : NULL,
-        .line = recorded ? wrapper->site.line : 0, .compiler = compiler, .effect = "likely",
-        .variable = wrapper->override, .substitute = compiler_substitute(c, wrapper->language));
+        .line = recorded ? wrapper->site.line : 0, .compiler = compiler,
+        .effect = idle && recorded ? "idle" : "likely", .variable = wrapper->override,
+        .substitute = compiler_substitute(c, wrapper->language));
     return true;
 }

@@ -20,9 +20,10 @@ struct wrapper {
 struct wrapper wrapper_read(const struct collector *collector, const char *path);
 /* The compiler that it calls in this environment, or NULL. */
 const char *wrapper_compiler(const struct collector *collector, const struct wrapper *wrapper);
-/* Records that compiler if it is absent, and returns whether it is. `bin` is also searched. */
+/* Records that compiler if it is absent, and returns whether it is. `bin` is also searched. An
+ * `idle` wrapper is one that no build is known to call. */
 bool wrapper_lacks_compiler(const struct collector *collector, const struct wrapper *wrapper,
-                            const char *bin);
+                            const char *bin, bool idle);
 /* A compiler of that language which is here, or NULL. */
 const char *compiler_substitute(const struct collector *collector, const char *language);
 /* Whether the first word of a command is a program on PATH or in `bin`, which may be NULL. */

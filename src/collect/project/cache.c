@@ -88,6 +88,8 @@ static void examine_entry(const struct cache *cache, const struct setting *entry
     for (size_t i = 0; i < COUNT_OF(compilers); i++)
         if (str_equal(entry->name, compilers[i][0]))
             examine_compiler(cache, entry, compilers[i][1]);
+    if (str_equal(entry->name, "CMAKE_Fortran_COMPILER"))
+        project_uses_compiler(cache->project, entry->value);
     toolchain->build_names_nvcc_host |= str_ends(entry->name, "CUDA_HOST_COMPILER");
     bool searched =
         strings_match(STRINGS("*_COMPILER", "*_LIBRARY", "*_LIBRARY_RELEASE", "*_INCLUDE_DIR",
@@ -115,15 +117,16 @@ static void take_architectures(const struct cache *cache, const struct settings 
                                              {"GPU_TARGETS", "GPU_TARGETS"}};
     const struct collector *c = cache->collector;
     struct toolchain *toolchain = cache->project->toolchain;
-    const char *nvcc = settings_value(entries, "CMAKE_CUDA_COMPILER");
-    bool same_nvcc =
-        !nvcc || (toolchain->nvcc && fs_same(c->fs, nvcc, toolchain->nvcc->fact->path));
+    bool same_nvcc = project_builds_with(cache->project, toolchain->nvcc,
+                                         settings_value(entries, "CMAKE_CUDA_COMPILER")),
+         same_hip = project_builds_with(cache->project, toolchain->hip,
+                                        settings_value(entries, "CMAKE_HIP_COMPILER"));
     for (size_t i = 0; i < COUNT_OF(sources); i++) {
         const char *name = sources[i][0];
         const struct setting *entry = settings_find(entries, name);
         if (entry && sources[i][1])
             strings_add_unique(c->arena, &toolchain->overridden, sources[i][1]);
-        if (entry && (same_nvcc || !str_contains(name, "CUDA")))
+        if (entry && (str_contains(name, "CUDA") ? same_nvcc : same_hip))
             architectures_add(
                 c->arena, &toolchain->from_build_files, entry->value, !str_ends(name, "_FLAGS"),
                 (struct wanted_arch){.source = str_format(c->arena, "%s in %s:%jd", name,

@@ -48,6 +48,23 @@ static void check_age(const struct project *project, const struct cmake_find *fi
                  .lacks = record_text(row, "lacks"), .fatal = is_fatal(find) && !toolkit);
 }
 
+/* A list is judged only by the compiler that it is given to. */
+static void take_architectures(const struct project *project, const struct cmake *cmake) {
+    const struct collector *c = project->collector;
+    struct map taken = {.arena = cmake->arena};
+    vec_each (each, &cmake->architectures) {
+        bool cuda = str_equal(each->language, "CUDA");
+        const char *source =
+            str_format(cmake->arena, "%s in %s", each->holder, site_text(cmake->arena, each->site));
+        if (project_builds_with(project, cuda ? project->toolchain->nvcc : project->toolchain->hip,
+                                map_get(&cmake->compilers, each->language)) &&
+            map_mark(&taken, str_format(cmake->arena, "%s %s", source, each->list)))
+            architectures_add(
+                c->arena, &project->toolchain->from_build_files, each->list, cuda,
+                (struct wanted_arch){.source = str_copy(c->arena, source), .demanded = true});
+    }
+}
+
 void project_read_cmake(struct project *project, const struct settings *cache) {
     const struct collector *c = project->collector;
     const struct compiler *program = project->toolchain->cmake;
@@ -58,11 +75,24 @@ void project_read_cmake(struct project *project, const struct settings *cache) {
     vec_each (entry, cache)
         if (!str_equal(entry->type, "INTERNAL") && !str_ends(entry->value, "-NOTFOUND"))
             cmake_define(cmake, entry->name, entry->value);
+    /* A cache shows that the user gave none, so that a project's default for them applies. */
+    each_of (name, "CMAKE_CUDA_ARCHITECTURES", "CMAKE_HIP_ARCHITECTURES")
+        if (cache->count && !settings_find(cache, name))
+            cmake_define(cmake, name, NULL);
     cmake_read_project(cmake, project->source);
+    take_architectures(project, cmake);
+    vec_each (call, &cmake->pc_calls)
+        call->answered =
+            str_equal(settings_value(cache, str_format(scratch, "%s_FOUND", call->prefix)), "1");
     vec_each (find, &cmake->finds) {
         if (!find->context.package)
             check_spelling(c, cmake, find);
         check_age(project, find);
+    }
+    vec_each (language, &cmake->languages) {
+        const char *compiler = map_get(&cmake->compilers, *language);
+        if (compiler && *compiler)
+            project_uses_compiler(project, compiler);
     }
     cmake_audit(c, cmake, true);
     arena_free(scratch);

@@ -1,5 +1,7 @@
-/* Depfiles say which headers the objects were really compiled with. */
+/* Depfiles, or Ninja's database of them, say which headers the objects were really compiled with.
+ */
 #include "buildfile/depfile.h"
+#include "buildfile/ninja.h"
 #include "collect/project/parts.h"
 #include "collect/watched.h"
 
@@ -34,11 +36,15 @@ static void compare_with_vendored(struct search *search, const struct record *pr
     }
 }
 
+static const struct record *product_of(const struct collector *c, const char *path,
+                                       const char **name) {
+    return str_ends(path, ".h") ? watched_product_of(c, path, name) : NULL;
+}
+
 static void note_use(struct search *search, const char *typed, struct site site) {
     const struct collector *c = search->project->collector;
     const char *name = NULL;
-    const struct record *product =
-        str_ends(typed, ".h") ? watched_product_of(c, typed, &name) : NULL;
+    const struct record *product = product_of(c, typed, &name);
     if (!product || *typed != '/' || !map_mark(&search->first_uses, typed))
         return;
     struct use use = {fs_tidy(c->fs, str_copy(c->arena, typed)), site_text(c->arena, site)};
@@ -70,6 +76,59 @@ static void read_depfile(struct search *search, const char *path) {
     arena_free(scratch);
 }
 
+static const char *in_build(const struct search *search, const char *path) {
+    const struct collector *c = search->project->collector;
+    return *path == '/' ? path : fs_tidy(c->fs, path_join(c->arena, search->build, path));
+}
+
+/* The database still lists objects that were cleaned away or are no longer part of the build. */
+static void note_live_objects(struct search *search, struct arena *scratch, const char *database,
+                              const struct ninja_deps *deps, bool *pending) {
+    const struct collector *c = search->project->collector;
+    struct map outputs = {.arena = scratch};
+    bool all_known = ninja_outputs(
+        fs_read_text(c->fs, scratch, path_join(scratch, search->build, "build.ninja")), &outputs);
+    vec_each (object, deps) {
+        for (size_t i = 0; i < ninja_input_count(object); i++) {
+            size_t header = ninja_input(object, i);
+            if (!pending[header])
+                continue;
+            if ((all_known && !map_get(&outputs, object->path)) ||
+                !fs_exists(c->fs, in_build(search, object->path)))
+                break;
+            pending[header] = false;
+            note_use(search, in_build(search, deps->items[header].path),
+                     (struct site){str_format(scratch, "%s, for %s", database, object->path), 0});
+        }
+    }
+}
+
+static void read_ninja_database(struct search *search) {
+    const struct collector *c = search->project->collector;
+    const char *path = path_join(c->arena, search->build, ".ninja_deps"), *name;
+    if (!fs_is_file(c->fs, path))
+        return;
+    FACT_ADD(c->facts, build_file, .path = path, .form = "Ninja dependencies");
+    struct arena *scratch = arena_new();
+    struct flaws flaws = {0};
+    struct bytes bytes = fs_read(c->fs, scratch, path);
+    struct ninja_deps deps = {0};
+    if (bytes.data)
+        deps = ninja_deps_parse(scratch, path, bytes, &flaws);
+    else
+        facts_not_checked(c->facts, path,
+                          fs_stat(c->fs, path)->size > FS_READ_LIMIT
+                              ? "it is larger than the limit of 64 MiB"
+                              : "it cannot be read");
+    bool *watched = arena_array(scratch, deps.count + 1, sizeof *watched), any = false;
+    for (size_t i = 0; i < deps.count; i++)
+        any |= watched[i] = product_of(c, deps.items[i].path, &name) != NULL;
+    if (any)
+        note_live_objects(search, scratch, path, &deps, watched);
+    report_flaws(c, &flaws);
+    arena_free(scratch);
+}
+
 static void walk(struct search *search, const char *dir, int depth) {
     const struct collector *c = search->project->collector;
     const struct fs_entries *entries = fs_entries(c->fs, dir);
@@ -88,6 +147,7 @@ void project_read_depfiles(struct project *project, const char *build) {
     struct search search = {project, build, .first_uses.arena = c->arena};
     walk(&search, build,
          fs_exists(c->fs, path_join(c->arena, build, "CMakeCache.txt")) ? DEEPEST : 0);
+    read_ninja_database(&search);
     if (search.files)
         FACT_ADD(c->facts, build_file, .path = build, .form = "depfiles");
     if (search.files > MOST_DEPFILES || search.dirs > MOST_DIRS)

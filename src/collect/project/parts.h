@@ -16,9 +16,15 @@ struct project {
     struct strings vendored; /* its own include directories with a watched header */
 };
 
-/* A compiler that only a build file names. It is listed as not checked unless it was asked. */
+/* Notes that the build calls this compiler. Returns its path, or NULL if it is absent. */
+const char *project_uses_compiler(const struct project *project, const char *compiler);
+/* The same for one of a language that is checked. It is listed as not checked unless it was asked.
+ */
 void project_names_compiler(struct project *project, const char *variable, const char *compiler,
                             struct site site);
+/* Whether `asked` is the compiler that a build file has `named`. Both may be NULL. */
+bool project_builds_with(const struct project *project, const struct compiler *asked,
+                         const char *named);
 const struct strings *project_vendored_dirs(struct project *project);
 bool project_owns(const struct project *project, const char *path);
 

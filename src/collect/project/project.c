@@ -15,10 +15,18 @@ bool project_owns(const struct project *project, const char *path) {
     return path_within(path, project->dir) || path_within(path, project->source);
 }
 
+const char *project_uses_compiler(const struct project *project, const char *compiler) {
+    const struct collector *c = project->collector;
+    const char *path = fs_which(c->fs, env_get(c->env, "PATH"), str_copy(c->arena, compiler));
+    if (path)
+        strings_add_unique(c->arena, &project->toolchain->build_compilers, path);
+    return path;
+}
+
 void project_names_compiler(struct project *project, const char *variable, const char *compiler,
                             struct site site) {
     const struct collector *c = project->collector;
-    const char *path = fs_which(c->fs, env_get(c->env, "PATH"), compiler);
+    const char *path = project_uses_compiler(project, compiler);
     vec_each (asked, &project->toolchain->all)
         if (!path || ((*asked)->fact->path && fs_same(c->fs, (*asked)->fact->path, path)))
             return;
@@ -30,6 +38,15 @@ void project_names_compiler(struct project *project, const char *variable, const
                 "only %s names it, so it is not run; to check it: %s=%s accel-doctor check %s",
                 site_text(c->arena, site), variable, escape_shell(c->arena, path),
                 escape_shell(c->arena, project->dir)));
+}
+
+bool project_builds_with(const struct project *project, const struct compiler *asked,
+                         const char *named) {
+    const struct collector *c = project->collector;
+    const char *path = named && *named
+                           ? fs_which(c->fs, env_get(c->env, "PATH"), str_copy(c->arena, named))
+                           : NULL;
+    return !named || (path && asked && fs_same(c->fs, path, asked->fact->path));
 }
 
 const struct strings *project_vendored_dirs(struct project *project) {

@@ -69,9 +69,10 @@ const struct run *compiler_ask(const struct toolchain *toolchain, const struct s
         child.env = env_with(c->arena, child.env, name, NULL);
     strings_extend(c->arena, &child.argv, command);
     strings_extend(c->arena, &child.argv, more);
+    /* Of HOME, only its absence changes an answer: that of Open MPI's wrappers. */
     return runner_ask(c,
-                      str_format(c->arena, "%s\n%s", words_join(c->arena, &child.argv),
-                                 runner_key(c, "steers_compilers")),
+                      str_format(c->arena, "%s\n%s\n%d", words_join(c->arena, &child.argv),
+                                 runner_key(c, "steers_compilers"), !env_get(c->env, "HOME")),
                       &child);
 }
 
@@ -219,12 +220,19 @@ static void record_failure(const struct toolchain *toolchain, struct compiler *c
                 fact->flags_variable = variable;
     }
     struct wrapper wrapper = wrapper_read(c, fact->path);
-    if (!fact->flags_variable && !wrapper_lacks_compiler(c, &wrapper, NULL))
+    if (!fact->flags_variable && !wrapper_lacks_compiler(c, &wrapper, NULL, false))
         toolchain_try_loading(toolchain, fact->path);
 }
 
 static bool failed(const struct run *run) {
     return run && run->child.end != CHILD_TIMED_OUT && (!run_ended(run) || run->child.status);
+}
+
+/* Older releases of clang exit with 0 from -### whatever they have said. */
+static bool refuses_link(const struct compiler *compiler) {
+    return (compiler_is(compiler, "gcc") || compiler_is(compiler, "clang")) &&
+           (failed(compiler->link_plan) ||
+            str_contains(run_output(compiler->link_plan), "error: invalid linker name"));
 }
 
 /* Under another name: an MPI wrapper around nvcc_wrapper, or hipcc for NVIDIA's GPUs. */
@@ -253,8 +261,7 @@ void compiler_listen(const struct toolchain *toolchain, struct compiler *compile
         record_failure(toolchain, compiler, run);
     } else if (!fact->family) {
         unknown = "its answer was not understood";
-    } else if (failed(compiler->link_plan) &&
-               (compiler_is(compiler, "gcc") || compiler_is(compiler, "clang"))) {
+    } else if (refuses_link(compiler)) {
         record_failure(toolchain, compiler, compiler->link_plan);
     } else {
         fact->state = "ok";

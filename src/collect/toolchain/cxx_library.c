@@ -67,6 +67,40 @@ static bool c_headers_come_first(const struct toolchain *toolchain,
     return true;
 }
 
+static bool lacks_library(const struct toolchain *toolchain, const struct compiler *compiler,
+                          const char *flag, const char *named_by) {
+    const struct collector *c = toolchain->collector;
+    if (find_link_library(toolchain, compiler, flag + strlen("-l")))
+        return false;
+    struct route route = route_of_libcxx(c, compiler);
+    FACT_ADD(c->facts, missing_cxx_library, .compiler = compiler->fact->path, .library = flag,
+             .named_by = named_by, .variable = route.variable, .repaired = route.repaired);
+    return true;
+}
+
+/* libc++.so is a linker script that names libc++abi and libunwind, each a package of its own. */
+static bool cannot_link_libcxx(const struct toolchain *toolchain, const struct compiler *compiler) {
+    enum { LARGEST_SCRIPT = 1024 };
+    const struct collector *c = toolchain->collector;
+    if (!strings_contain(&compiler->link_words, "-lc++") ||
+        !find_header(toolchain, compiler, "vector"))
+        return false;
+    if (lacks_library(toolchain, compiler, "-lc++", NULL))
+        return true;
+    const char *script = find_link_library(toolchain, compiler, "c++");
+    const char *text = fs_stat(c->fs, script)->size <= LARGEST_SCRIPT &&
+                               !strings_contain(&compiler->link_words, "-static") &&
+                               !strings_contain(&compiler->link_words, "-Bstatic")
+                           ? fs_read_text(c->fs, c->arena, script)
+                           : NULL;
+    struct strings words = str_words(c->arena, str_starts(text, "INPUT") ? text : NULL, " \t\n(),");
+    bool lacks = false;
+    vec_each (word, &words)
+        lacks |= str_starts(*word, "-l") && lacks_library(toolchain, compiler, *word, script);
+    return lacks;
+}
+
 bool cxx_library_examine(const struct toolchain *toolchain, const struct compiler *compiler) {
-    return lacks_libcxx(toolchain, compiler) || c_headers_come_first(toolchain, compiler);
+    return lacks_libcxx(toolchain, compiler) || c_headers_come_first(toolchain, compiler) ||
+           cannot_link_libcxx(toolchain, compiler);
 }

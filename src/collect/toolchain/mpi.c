@@ -112,11 +112,45 @@ static void compare_with_offloader(const struct toolchain *toolchain, const stru
     }
 }
 
+/* A distribution's wrappers are on everybody's PATH, and whoever puts an MPI there may well use
+ * only its C wrapper. The others are mended along with that one. */
+static bool is_wanted(const struct toolchain *toolchain, const struct role *role,
+                      const struct wrapper *wrapper) {
+    const struct collector *c = toolchain->collector;
+    if (env_get_nonempty(c->env, role->variable) ||
+        (toolchain_requires(toolchain, FEATURE) && !str_equal(role->variable, "MPIFC")))
+        return true;
+    if (role == WRAPPERS)
+        return !strings_contain(STRINGS("/usr/bin", "/bin"), path_dir(c->arena, wrapper->path));
+    const char *first = find_program(c, WRAPPERS);
+    facts_each (absent, absent_compiler, c->facts)
+        if (str_equal(absent->user, first) && !str_equal(absent->effect, "idle") &&
+            str_equal(absent->package, path_dir(c->arena, wrapper->path)))
+            return true;
+    return false;
+}
+
+/* Those that are not asked: FC, and the compilers of build files. */
+static void examine_named_wrappers(const struct toolchain *toolchain) {
+    const struct collector *c = toolchain->collector;
+    struct strings paths = {0};
+    strings_extend(c->arena, &paths, &toolchain->build_compilers);
+    vec_each (compiler, &toolchain->all)
+        if ((*compiler)->fact->path && !(*compiler)->description)
+            strings_add_unique(c->arena, &paths, (*compiler)->fact->path);
+    vec_each (path, &paths) {
+        struct wrapper wrapper = wrapper_read(c, *path);
+        if (wrapper.family)
+            wrapper_lacks_compiler(c, &wrapper, NULL, false);
+    }
+}
+
 static const struct fact_mpi *add_wrapper(const struct toolchain *toolchain,
                                           const struct role *role, const struct wrapper *wrapper) {
     const struct collector *c = toolchain->collector;
     const char *calls = wrapper_compiler(c, wrapper);
-    if (wrapper_lacks_compiler(c, wrapper, NULL) && role == WRAPPERS)
+    if (wrapper_lacks_compiler(c, wrapper, NULL, !is_wanted(toolchain, role, wrapper)) &&
+        role == WRAPPERS)
         toolchain_lacks(toolchain, FEATURE,
                         str_format(c->arena, "%s calls %s, which is absent", wrapper->path, calls));
     compare_with_offloader(toolchain, wrapper, calls);
@@ -205,6 +239,8 @@ void mpi_examine(struct toolchain *toolchain) {
                *cray = env_get_nonempty(c->env, "CRAY_MPICH_DIR");
     facts_cover(c->facts, SOURCE_mpi);
     facts_cover(c->facts, SOURCE_packages);
+    examine_named_wrappers(toolchain);
+    mpi_examine_home(toolchain, path);
     mpi_examine_flags(toolchain, toolchain->cc);
     mpi_examine_flags(toolchain, toolchain->cxx);
     if (cray && toolchain->cc &&

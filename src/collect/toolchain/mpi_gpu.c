@@ -1,4 +1,5 @@
 /* GPU support in an MPI has three states: built, enabled and loadable. */
+#include "base/version.h"
 #include "buildfile/settings.h"
 #include "collect/macros.h"
 #include "collect/target.h"
@@ -78,13 +79,17 @@ static void try_module(const struct inquiry *inquiry, const char *module,
     }
 }
 
+struct parameter {
+    const char *value; /* NULL when nothing sets it */
+    const char *variable, *source;
+};
+
 /* The variable outranks the user's file, which outranks the installation's. */
-static void read_parameter(const struct inquiry *inquiry, const char *name,
-                           struct fact_mpi_gpu_support *support) {
+static struct parameter read_parameter(const struct inquiry *inquiry, const char *name) {
     const struct collector *c = inquiry->collector;
     const char *home = env_get_nonempty(c->env, "HOME"),
                *variable = str_format(c->arena, "OMPI_MCA_%s", name);
-    const char *value = env_get_nonempty(c->env, variable), *source = variable;
+    const char *value = env_get(c->env, variable), *source = variable;
     const char *etc = str_equal(inquiry->mpi->root, "/usr")
                           ? "/etc/openmpi"
                           : path_join(c->arena, inquiry->mpi->root, "etc");
@@ -98,13 +103,35 @@ static void read_parameter(const struct inquiry *inquiry, const char *name,
             source = site_text(c->arena, (struct site){file, setting->line});
         }
     }
-    if (value && is_off(value)) {
-        support->switched_off = source;
-        support->variable = variable;
-        support->value = "true";
-    } else if (value) {
-        support->requested_by = source;
-    }
+    return (struct parameter){value, variable, source};
+}
+
+static void switch_off(struct fact_mpi_gpu_support *support, struct parameter parameter,
+                       const char *value) {
+    support->switched_off = parameter.source;
+    support->variable = parameter.variable;
+    support->value = value;
+}
+
+/* Open MPI 5 reaches a GPU only through a component of its accelerator framework. A list names
+ * those to take, or after a caret those to leave out. */
+static void read_selection(const struct inquiry *inquiry, struct fact_mpi_gpu_support *support) {
+    const struct collector *c = inquiry->collector;
+    const char *component = record_text(inquiry->api, "ompi_component");
+    struct parameter selection = read_parameter(inquiry, "accelerator");
+    struct strings names = str_words(c->arena, selection.value, "^, ");
+    bool excludes = str_starts(selection.value, "^");
+    if (!names.count || !component || strings_contain(&names, component) != excludes ||
+        version_compare(inquiry->mpi->version ? inquiry->mpi->version : "0", "5") < 0)
+        return;
+    /* To choose another vendor's is no fault where this one's GPU is not. */
+    if (!excludes && !str_equal(selection.value, "null") && !has_gpu(inquiry))
+        return;
+    /* Each switch is a fact, so that one fix turns on both. */
+    if (support->switched_off)
+        support = facts_add(c->facts, KIND_mpi_gpu_support, support);
+    /* To name the component would crash MPI_Init wherever its driver is absent. */
+    switch_off(support, selection, "");
 }
 
 /* The macro's value counts: a build without CUDA has the header too, and lists the extension. */
@@ -123,8 +150,14 @@ static void examine_open_mpi(const struct inquiry *inquiry, struct fact_mpi_gpu_
                                              header, (intmax_t)macro.line)
                     : module    ? module
                                 : "it has neither the header nor the module for it";
-    if (parameter)
-        read_parameter(inquiry, parameter, support);
+    struct parameter setting =
+        parameter ? read_parameter(inquiry, parameter) : (struct parameter){0};
+    if (setting.value && (!*setting.value || is_off(setting.value)))
+        switch_off(support, setting, "true");
+    else if (setting.value)
+        support->requested_by = setting.source;
+    if (support->built)
+        read_selection(inquiry, support);
     if (support->built && !support->switched_off)
         try_module(inquiry, module, support);
 }

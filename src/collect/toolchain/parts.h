@@ -93,6 +93,7 @@ void offload_examine(struct toolchain *toolchain);
 void libraries_examine(const struct toolchain *toolchain);
 /* Returns whether the environment makes its standard C++ library unusable. */
 bool cxx_library_examine(const struct toolchain *toolchain, const struct compiler *compiler);
+void linker_examine(const struct toolchain *toolchain, const struct compiler *compiler);
 void headers_examine(const struct toolchain *toolchain);
 void mpi_find(struct toolchain *toolchain);
 void mpi_examine(struct toolchain *toolchain);

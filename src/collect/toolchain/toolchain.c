@@ -80,6 +80,8 @@ void toolchain_listen(struct toolchain *toolchain) {
 
 void toolchain_examine(struct toolchain *toolchain) {
     libraries_examine(toolchain);
+    linker_examine(toolchain, toolchain->cc);
+    linker_examine(toolchain, toolchain->cxx);
     headers_examine(toolchain);
     cuda_examine(toolchain);
     xla_examine(toolchain);

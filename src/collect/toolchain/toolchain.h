@@ -34,6 +34,7 @@ struct toolchain {
     VEC(struct compiler *) all, nvcc_hosts, cuda_clangs, offloaders;
     const struct run *nvcc_architectures, *mpi_command;
     struct wanted_archs from_build_files;
+    struct strings build_compilers; /* the paths of those that build files name */
     struct strings overridden;  /* variables that only a first configure reads, once it has run */
     bool build_names_nvcc_host; /* one that was not asked, so the usual one is not judged */
     struct judged_list gpus;

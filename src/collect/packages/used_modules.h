@@ -1,0 +1,10 @@
+/* Audits the .pc files that a project asks for, and those that they require. */
+#pragma once
+
+#include "buildfile/cmake/cmake.h"
+#include "collect/collector.h"
+
+enum modules_use { MODULES_UNLINKED, MODULES_MAYBE_LINKED, MODULES_IMPORTED };
+
+void audit_used_modules(const struct collector *collector, const struct cmake_pc_call *call,
+                        enum modules_use use);
