@@ -121,6 +121,10 @@ PROPERTY = "set_target_properties(k PROPERTIES CUDA_ARCHITECTURES {})\n"
         (START + KERNEL + PROPERTY.format('"80;20-real"'), 4),
         (f"{START}{OLD}add_subdirectory(sub)", 3),
         (START + KERNEL + OLD, None),
+        (
+            f"project(a CXX)\nif(WITH_CUDA)\nenable_language(CUDA)\nendif()\n{OLD}add_library(k k.cu c.cpp)",
+            None,
+        ),
         (START + OLD + KERNEL + PROPERTY.format("80"), None),
         (f"{START}{OLD}add_library(k OBJECT c.cpp)\nadd_subdirectory(sub EXCLUDE_FROM_ALL)", None),
         (f"{START}if(CMAKE_CUDA_COMPILER_VERSION VERSION_LESS 9)\n{OLD}endif()\n{KERNEL}", None),

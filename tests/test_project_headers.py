@@ -232,3 +232,19 @@ def test_a_database_that_cannot_be_read_to_its_end(tree, ninja, damage, why, mix
     assert [why in entry["why"] for entry in report["not_checked"] if entry["what"] == str(database)] == [
         True
     ]
+
+
+@pytest.mark.parametrize(
+    "header, text, other, other_text, mixed",
+    [
+        ("cuda.h", "#define __cuda_cuda_h__\n", "torch/cuda.h", "#pragma once\n", False),
+        ("cuda.h", "#define __cuda_cuda_h__\n", "old/cuda.h", "#define __cuda_cuda_h__ // old\n", True),
+        ("dnnl.h", "#define DNNL_H\n", "oneapi/dnnl/dnnl.h", "#define ONEAPI_DNNL_DNNL_H\n", False),
+    ],
+)
+def test_a_namesake_is_no_copy(tree, header, text, other, other_text, mixed):
+    tree.text(f"include/{header}", text)
+    tree.text(f"include/{other}", other_text)
+    tree.text("src/a.c", f"#include <{header}>\n#include <{other}>\n")
+    assert not shell(tree, f"cd src && gcc -I{tree.dir}/include -MD -c a.c").returncode
+    assert tree.check("src").rules() == ["toolchain/objects-mix-headers"] * mixed

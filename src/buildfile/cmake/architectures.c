@@ -20,7 +20,7 @@ static const char *list_key(const struct cmake *cmake, size_t language, const ch
 void cmake_note_architectures(const struct cmake_call *call, const char *name, const char *list) {
     struct cmake *cmake = call->cmake;
     for (size_t i = 0; i < COUNT_OF(LANGUAGES); i++)
-        if (str_equal(name, LANGUAGES[i].variable) && cmake_known(list) &&
+        if (str_equal(name, LANGUAGES[i].variable) && cmake_known(list) && cmake->context.certain &&
             cmake_spend(cmake, call->site, strlen(list) * 2))
             map_put(&cmake->gpu_lists, list_key(cmake, i, list),
                     arena_copy(cmake->arena, &call->site, sizeof call->site));
@@ -37,16 +37,25 @@ static struct cmake_architectures current(struct cmake *cmake, size_t language, 
                 : (struct cmake_architectures){0};
 }
 
+/* A toolchain file is not followed, and whether CUDAARCHS replaces the variable depends on the
+ * release and on a policy. */
+static bool may_be_replaced(const struct cmake *cmake, const char *language) {
+    return map_get(&cmake->variables, "CMAKE_TOOLCHAIN_FILE") ||
+           cmake_get_env(cmake, "CMAKE_TOOLCHAIN_FILE") ||
+           (str_equal(language, "CUDA") && cmake_get_env(cmake, "CUDAARCHS"));
+}
+
 void cmake_enable_architectures(const struct cmake_call *call, const char *language) {
     struct cmake *cmake = call->cmake;
     for (size_t i = 0; i < COUNT_OF(LANGUAGES); i++) {
         if (!str_equal(language, LANGUAGES[i].name))
             continue;
-        /* Whether CUDAARCHS replaces the variable depends on the release and on a policy. */
-        if (!i && cmake_get_env(cmake, "CUDAARCHS"))
+        /* CMake gives an unset one the compiler's default. */
+        if (!cmake_get(cmake, LANGUAGES[i].variable) || may_be_replaced(cmake, language))
             cmake_set(cmake, LANGUAGES[i].variable, CMAKE_UNKNOWN);
         struct cmake_architectures tested = current(cmake, i, call->site);
-        if (tested.list && cmake->context.certain)
+        if (cmake->context.certain &&
+            strings_add_unique(cmake->arena, &cmake->gpu_languages, language) && tested.list)
             vec_push(cmake->arena, &cmake->architectures, tested);
     }
 }
@@ -59,7 +68,7 @@ void cmake_add_sources(const struct cmake_call *call) {
             return;
         for (size_t i = 0; i < COUNT_OF(LANGUAGES); i++)
             target->has_sources[i] |= str_ends(call->words.items[at], LANGUAGES[i].suffix) &&
-                                      strings_contain(&cmake->languages, LANGUAGES[i].name);
+                                      strings_contain(&cmake->gpu_languages, LANGUAGES[i].name);
     }
 }
 

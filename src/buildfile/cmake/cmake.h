@@ -90,8 +90,9 @@ struct cmake {
 
     /* The interpreter's own. */
     struct map variables, targets, routines, parsed;
-    struct map properties;             /* the last value of each "TARGET PROPERTY" */
-    struct map gpu_lists, gpu_targets; /* architectures.c */
+    struct map properties;        /* the last value of each "TARGET PROPERTY" */
+    struct strings gpu_languages; /* those that are surely enabled */
+    struct map gpu_lists, gpu_targets;
     VEC(struct cmake_gpu_target *) gpu_order;
     const char *build_type;
     bool excluded; /* in a directory that is not built by default */

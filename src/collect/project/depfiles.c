@@ -41,11 +41,25 @@ static const struct record *product_of(const struct collector *c, const char *pa
     return str_ends(path, ".h") ? watched_product_of(c, path, name) : NULL;
 }
 
+/* PyTorch, Boost and hwloc each have a cuda.h of their own. */
+static bool is_namesake(const struct collector *c, const struct record *product, const char *name,
+                        const char *path) {
+    const struct strings *headers = record_list(product, "headers");
+    const char *sign = record_text(product, "sign");
+    if (!sign || !str_equal(name, headers->items[headers->count - 1]))
+        return false;
+    struct arena *scratch = arena_new();
+    bool genuine = str_contains(fs_read_text(c->fs, scratch, path), sign);
+    arena_free(scratch);
+    return !genuine;
+}
+
 static void note_use(struct search *search, const char *typed, struct site site) {
     const struct collector *c = search->project->collector;
     const char *name = NULL;
     const struct record *product = product_of(c, typed, &name);
-    if (!product || *typed != '/' || !map_mark(&search->first_uses, typed))
+    if (!product || *typed != '/' || !map_mark(&search->first_uses, typed) ||
+        is_namesake(c, product, name, typed))
         return;
     struct use use = {fs_tidy(c->fs, str_copy(c->arena, typed)), site_text(c->arena, site)};
     const struct use *first = map_get(&search->first_uses, name);
