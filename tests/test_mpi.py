@@ -193,13 +193,13 @@ def test_a_wrapper_that_something_names_is_a_warning(tree, without_fortran, vari
     assert "package/idle-wrapper" not in report.rules("note")
 
 
-@pytest.mark.parametrize("variable", ["CC", "MPICC"])
-def test_open_mpi_without_a_home(tree, variable):
+def test_open_mpi_without_a_home(tree):
     open_mpi(tree)
     refusal = 'echo "[n:1] Error: Unable to get the user home directory" >&2; exit 1'
     script(tree, "ompi/bin/opal_wrapper", f'[ "${{HOME+set}}" ] || {{ {refusal}; }}\nexec gcc "$@"')
-    assert not tree.check().rules()
-    tree.setenv(**{variable: "mpicc"})
+    report = tree.check()
+    assert not report.rules() and any("HOME is unset" in entry["why"] for entry in report["not_checked"])
+    tree.setenv(CC="mpicc")
     assert verified(tree.check().only("mpi/home-unset", "mpicc"))[0].startswith("export HOME=/")
 
 

@@ -1,6 +1,7 @@
 """`scan` of installed trees."""
 
 import os
+import platform
 import subprocess
 import sys
 
@@ -260,6 +261,7 @@ def test_conda_is_named_for_its_own_compilers(tree):
     scan(tree).only("package/wrapper-compiler-missing", "install the conda package compilers")
 
 
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="the crash is known only on x86-64")
 def test_a_program_that_crashes_only_when_bound_at_once(tree):
     tree.lib("env/lib/libunder.so", calls("sincosf"))
     tree.lib("env/lib/libuser.so", needs=["libm.so.6", "libunder.so"], runpath="$ORIGIN")
@@ -267,6 +269,5 @@ def test_a_program_that_crashes_only_when_bound_at_once(tree):
     assert not doctor.run([program]).returncode
     assert not scan(tree).rules()
     tree.setenv(LD_BIND_NOW="1")
-    assert bool(doctor.run([program], env=tree.env).returncode) == (
-        "loader/resolver-not-ready" in scan(tree).rules()
-    )
+    assert doctor.run([program], env=tree.env).returncode
+    scan(tree).only("loader/resolver-not-ready", "sincosf")

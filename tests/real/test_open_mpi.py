@@ -13,9 +13,8 @@ def open_mpi(downloads, tree):
     tree.text("a.c", "#include <mpi.h>\nint main(void) { MPI_Init(0, 0); return MPI_Finalize(); }\n")
 
 
-@pytest.mark.parametrize("variable", ["CC", "MPICC"])
-def test_it_needs_a_home(tree, open_mpi, variable):
-    tree.setenv(**{variable: "mpicc"})
+def test_it_needs_a_home(tree, open_mpi):
+    tree.setenv(CC="mpicc")
     assert shell(tree, "mpicc a.c").returncode
     tree.check().only("mpi/home-unset")
     assert not shell(tree, "mpicc a.c", tree.mended_env("check")).returncode

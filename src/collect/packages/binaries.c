@@ -159,7 +159,7 @@ static void judge(struct scan *scan, struct binary *binary) {
         str_equal(binary->target.role, "program") ||
         elf_exports(binary->file, str_format(aside.arena, "PyInit_%s",
                                              str_until(aside.arena, path_base(binary->path), ".")));
-    if (process && modelled.scope.target)
+    if (process)
         excuse_early_resolvers(scan, binary, modelled.scope.target);
     if (process && str_equal(binary->target.verdict, "loads")) {
         vec_each (object, &process->objects)

@@ -62,8 +62,10 @@ static void audit_requirements(const struct audit *audit, const struct setting *
     vec_push(c->arena, &dirs, path_dir(c->arena, audit->file));
     each_of (root, prefix_of(c->arena, audit->file), "/usr/local", "/usr")
         pc_add_dirs_under(c, root, &dirs);
+    struct map seen = {.arena = c->arena};
     vec_each (each, &required)
-        if (!pc_locate(c, &dirs, each->name) && !pc_may_be_provided(c, &dirs, each->name))
+        if (map_mark(&seen, each->name) && !pc_locate(c, &dirs, each->name) &&
+            !pc_may_be_provided(c, &dirs, each->name))
             pc_record_missing(c, (struct fact_missing_requirement){
                                      .file = audit->file, .line = field->line, .name = each->name});
 }

@@ -17,6 +17,7 @@ struct closure {
     const struct collector *collector;
     const struct strings *dirs;
     struct map by_path;
+    struct map sought; /* the names that had no file */
     VEC(struct package *) packages;
     VEC(struct fact_missing_requirement) missing;
     struct flaws flaws;
@@ -55,7 +56,8 @@ static void follow_field(struct closure *closure, const struct package *package,
         struct package *found = take(closure, each);
         if (found)
             found->linked |= package->linked && str_equal(field->name, "requires");
-        else if (!pc_may_be_provided(c, closure->dirs, each->name))
+        else if (map_mark(&closure->sought, each->name) &&
+                 !pc_may_be_provided(c, closure->dirs, each->name))
             vec_push(c->arena, &closure->missing,
                      (struct fact_missing_requirement){
                          .file = package->path,
@@ -71,7 +73,7 @@ static void follow_field(struct closure *closure, const struct package *package,
  * CMake. */
 static struct closure resolve(const struct collector *c, const struct strings *dirs,
                               const char *module) {
-    struct closure closure = {c, dirs, .by_path.arena = c->arena};
+    struct closure closure = {c, dirs, .by_path.arena = c->arena, .sought.arena = c->arena};
     struct pc_requirements wanted = pc_required(c->arena, module);
     struct package *root = wanted.count ? take(&closure, wanted.items) : NULL;
     if (!root)

@@ -13,5 +13,5 @@ struct mpi_installation {
 void mpi_examine_gpu_support(const struct toolchain *toolchain, const struct mpi_installation *mpi);
 /* Whether a wrapper that serves as CC or CXX is led to another MPI's header or library. */
 void mpi_examine_flags(const struct toolchain *toolchain, const struct compiler *compiler);
-/* Whether a wrapper that the build is to call failed for want of HOME. `mpicc` may be NULL. */
+/* Whether a wrapper failed for want of HOME. `mpicc` may be NULL. */
 void mpi_examine_home(const struct toolchain *toolchain, const char *mpicc);

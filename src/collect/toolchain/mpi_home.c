@@ -14,10 +14,9 @@ static const char *home_of_user(const struct collector *c) {
     return "/";
 }
 
-static void note_refusal(const struct collector *c, const char *path, const struct run *run) {
-    if (run_ended(run) && run->child.status &&
-        str_contains(run_output(run), "Unable to get the user home directory"))
-        FACT_ADD(c->facts, mpi_without_home, .path = path, .home = home_of_user(c));
+static bool lacks_home(const struct run *run) {
+    return run_ended(run) && run->child.status &&
+           str_contains(run_output(run), "Unable to get the user home directory");
 }
 
 void mpi_examine_home(const struct toolchain *toolchain, const char *mpicc) {
@@ -25,8 +24,11 @@ void mpi_examine_home(const struct toolchain *toolchain, const char *mpicc) {
     if (env_get(c->env, "HOME"))
         return;
     vec_each (compiler, &toolchain->all)
-        note_refusal(c, (*compiler)->fact->path, (*compiler)->description);
-    if (env_get_nonempty(c->env, "MPICC") || toolchain_requires(toolchain, "gpu-aware-mpi") ||
-        strings_contain(&toolchain->build_compilers, mpicc))
-        note_refusal(c, mpicc, toolchain->mpi_command);
+        if (lacks_home((*compiler)->description))
+            FACT_ADD(c->facts, mpi_without_home, .path = (*compiler)->fact->path,
+                     .home = home_of_user(c));
+    /* An MPI is often judged from a bare environment, and its files say nearly all. */
+    if (lacks_home(toolchain->mpi_command) && !facts_first(c->facts, KIND_mpi_without_home))
+        facts_not_checked(c->facts, str_format(c->arena, "what %s says", mpicc),
+                          "Open MPI does not start, because HOME is unset");
 }
