@@ -267,7 +267,7 @@ def test_a_program_that_crashes_only_when_bound_at_once(tree):
     tree.lib("env/lib/libuser.so", needs=["libm.so.6", "libunder.so"], runpath="$ORIGIN")
     program = tree.binary("env/bin/tool", ["libuser.so"], runpath="$ORIGIN/../lib")
     assert not doctor.run([program]).returncode
-    assert not scan(tree).rules()
+    assert not scan(tree).rules() and not tree.report("explain", program).rules()
     tree.setenv(LD_BIND_NOW="1")
     assert doctor.run([program], env=tree.env).returncode
     scan(tree).only("loader/resolver-not-ready", "sincosf")

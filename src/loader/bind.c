@@ -168,7 +168,9 @@ static const struct ld_object *bind_reference(const struct binder *binder, struc
                  (struct ld_missing_version){object, found.provider, query.version});
         fail(load, !deferrable);
     }
-    if ((!deferrable || load->binds_now) && resolver_would_crash(process, object, found)) {
+    /* A program's lazy call finds its resolver ready, so nothing is wrong with it. */
+    if ((!deferrable || (load->binds_now && load->is_dlopen)) &&
+        resolver_would_crash(process, object, found)) {
         vec_push(process->arena, &load->early_resolvers,
                  (struct ld_early_resolver){object, found.provider, query.name});
         fail(load, !deferrable);

@@ -122,24 +122,6 @@ static void judge_failure(const struct scan *scan, struct binary *binary,
         binary->excuse = "underlinked";
 }
 
-static bool only_resolves_early(const struct ld_load *load) {
-    return load->early_resolvers.count && !load->unresolved.count && !load->tls_overflows.count &&
-           !load->version_assertions.count && !load->missing_versions.count;
-}
-
-/* A call that is bound when it is made finds its resolver ready, so such a program works. */
-static void excuse_early_resolvers(const struct scan *scan, struct binary *binary,
-                                   const struct ld_load *load) {
-    if (!only_resolves_early(load) || !binary->target.starts_lazily ||
-        !str_equal(binary->target.role, "program") ||
-        env_get_nonempty(scan->collector->env, "LD_BIND_NOW"))
-        return;
-    binary->target.verdict = "loads";
-    binary->target.starts_lazily = false;
-    vec_push(scan->collector->arena, &binary->target.assumptions,
-             "LD_BIND_NOW is not set, under which it would crash");
-}
-
 static void judge(struct scan *scan, struct binary *binary) {
     struct collector aside = *scan->collector;
     aside.arena = arena_new();
@@ -159,8 +141,6 @@ static void judge(struct scan *scan, struct binary *binary) {
         str_equal(binary->target.role, "program") ||
         elf_exports(binary->file, str_format(aside.arena, "PyInit_%s",
                                              str_until(aside.arena, path_base(binary->path), ".")));
-    if (process)
-        excuse_early_resolvers(scan, binary, modelled.scope.target);
     if (process && str_equal(binary->target.verdict, "loads")) {
         vec_each (object, &process->objects)
             if ((*object)->state == LD_LOADED && (*object)->path)
