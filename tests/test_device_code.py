@@ -148,6 +148,14 @@ def test_an_archive_cut_inside_a_member_that_is_no_object(tree):
     tree.report("explain", "libk.a", *H200).says("device-code/unreadable", "cut short")
 
 
+def test_an_archive_in_bsds_format_is_not_taken_for_one_without_code(tree):
+    body = b"k.o\0" + gcc(cuda_source(fatbin("sm_80")), "-c").read_bytes()
+    header = f"{'#1/4':16}{0:<12}{0:<6}{0:<6}{644:<8}{len(body):<10}`\n"
+    tree.at("libk.a").write_bytes(b"!<arch>\n" + header.encode() + body + b"\n" * (len(body) % 2))
+    assert doctor.run(["ar", "t", "libk.a"], tree.dir).stdout == "k.o\n"
+    tree.report("explain", "libk.a", *H200).says("device-code/unreadable", "BSD")
+
+
 def test_visible_gpus_are_judged_and_other_vendors_left_alone(tree):
     mock(tree, "cuda", "hsa", "level_zero")
     tree.setenv(MOCK_FAULT="crash", MOCK_CALL="hsa_init")

@@ -42,6 +42,19 @@ def test_a_healthy_nvidia_container(tree, node):
     assert near == [("sm_90", "0", "0", ["0000:10:00.0"]), ("sm_90", "1", "1", ["0000:1c:00.0"])]
 
 
+def test_a_partition_of_an_amd_card_sits_where_the_card_does(tree, node):
+    node.amd(90402)
+    node.pci(0xC1, "1002:74a1", "120000", None, socket=1)
+    nodes = tree.dir / "sys/class/kfd/kfd/topology/nodes"
+    card = (nodes / "1/properties").read_text()
+    tree.text(
+        nodes / "2/properties", card.replace(str(0xC100), str(0xC101)).replace("minor 128", "minor 129")
+    )
+    tree.text("dev/dri/renderD129")
+    near = {device["address"]: device["numa_nodes"] for device in node.check()["devices"]}
+    assert near == {"0000:c1:00.0": "1", "0000:c1:00.1": "1"}
+
+
 def test_management_vga_and_a_laptops_graphics_are_no_fault(node):
     node.pci(0x03, "1002:515e", "030000", "radeon")
     node.pci(0x00, "8086:9a49", "030000", None)

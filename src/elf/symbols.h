@@ -6,8 +6,8 @@
 /* A symbol being looked for. Its name is hashed once for a whole scope. */
 struct elf_query {
     const char *name;
-    uint32_t gnu_hash;
     const struct elf_version *version; /* NULL for an unversioned reference */
+    uint32_t gnu_hash;
     bool needs_body; /* a non-PIE's PLT entry, which stands for an address, will not do */
 };
 
