@@ -94,6 +94,44 @@ def test_a_dead_run_path(tree):
     tree.target, tree.is_program = tree.binary("env/bin/tool", ["liba.so"], rpath=dead), True
     assert verified(scan(tree).only("package/dead-run-path", "conda package's", "liba.so"))
     assert tree.real_load(tree.mended_env("scan", "env")).loads
+    tree.binary("env/bin/tool", ["libabsent.so"], rpath=f"{dead}:$ORIGIN/../lib")
+    scan(tree).only("loader/missing-library", "libabsent.so")
+
+
+@pytest.mark.parametrize(
+    ("starter", "program", "names_it"),
+    [
+        ("app/ui", "app/ui.bin", False),
+        ("app/ui", "app/libexec/helper", False),
+        ("bin/ui", "bin/ui.bin", True),
+        ("bin/ui", "libexec/ui.bin", True),
+    ],
+)
+def test_a_program_whose_script_sets_its_search_path(tree, starter, program, names_it):
+    tree.lib("env/private/liba.so")
+    tree.binary(f"env/{program}", ["liba.so"])
+    tree.text(f"env/{starter}", "#!/bin/sh\nLD_LIBRARY_PATH=%env/private exec true\n", 0o755)
+    assert bool(scan(tree).rules("error")) == names_it
+    tree.text(f"env/{starter}", f"#!/bin/sh\nLD_LIBRARY_PATH=%env/private exec %env/{program}\n", 0o755)
+    assert shell(tree, f"env/{starter}").returncode == 0
+    assert notes(scan(tree)) == ["package/started-by-script"]
+    (tree.dir / "env/private/liba.so").unlink()
+    scan(tree).only("loader/missing-library", "liba.so")
+
+
+def test_an_extension_for_another_python(tree):
+    own = f"cpython-3{sys.version_info.minor}"
+    extension(tree, "demo/core")
+    source = defines("PyInit_fast") + calls("PyFuture_New")
+    foreign = tree.lib(f"{SITE}/demo/fast.cpython-399-x86_64-linux-gnu.so", source)
+    for report in scan(tree), tree.report("explain", foreign):
+        report.only("python/other-interpreter", "Python 3.99", "PyFuture_New")
+    tree.copy(foreign, f"env/app/{foreign.name}")
+    tree.setenv(VIRTUAL_ENV="%env")
+    tree.lib(f"{SITE}/demo/fast.{own}-x86_64-linux-gnu.so", defines("PyInit_fast"))
+    assert notes(scan(tree)) == ["package/optional-backend"]
+    tree.lib(f"{SITE}/demo/fast.{own}-x86_64-linux-gnu.so", source)
+    scan(tree).only("loader/undefined-symbol", "PyFuture_New")
 
 
 @pytest.mark.parametrize("respell", [str, lambda text: "\ufeff" + text.replace("\n", " \r\n")])

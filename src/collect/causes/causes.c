@@ -2,6 +2,7 @@
 
 #include "base/version.h"
 #include "collect/bindings.h"
+#include "collect/causes/python_tag.h"
 #include "loader/search.h"
 
 /* The searches that read other libraries are made for the first few symbols of a file only. */
@@ -157,7 +158,16 @@ static void inquire_symbols(struct inquiry *inquiry, const struct ld_load *load)
     }
 }
 
+static void inquire_python(const struct scope *scope) {
+    const char *host = scope->process->program->path;
+    struct python_mismatch mismatch = python_tag_compare(scope->collector, scope->name, host);
+    if (mismatch.built_for)
+        FACT_ADD(scope->collector->facts, other_python, .scope = scope->name, .host = host,
+                 .built_for = mismatch.built_for, .running = mismatch.running);
+}
+
 void collect_causes(const struct scope *scope) {
+    inquire_python(scope);
     struct inquiry inquiry = {scope, places_near(scope), {.arena = scope->collector->arena}};
     vec_each (item, &scope->process->loads) {
         const struct ld_load *load = *item;

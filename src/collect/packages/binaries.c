@@ -1,9 +1,11 @@
 /* Loads each ELF file of a tree in its proper host, and tells faults from files that were never
  * meant to load alone. */
 #include "collect/causes/causes.h"
+#include "collect/causes/python_tag.h"
 #include "collect/conflicts.h"
 #include "collect/packages/dead_path.h"
 #include "collect/packages/scan.h"
+#include "collect/packages/start_script.h"
 #include "collect/python.h"
 #include "collect/target.h"
 #include "elf/identify.h"
@@ -16,9 +18,9 @@ struct binary {
     const struct elf_file *file;
     struct fact_target target;
     const char *cause; /* what files that fail alike have in common; NULL when nothing is wrong */
-    const char *excuse, *lacks; /* as in idle_failure */
-    bool lacks_own_backend;     /* it alone needs what is missing, and no release of that is here */
-    bool is_entry;              /* a program or a Python extension, which nothing else loads */
+    const char *excuse, *lacks, *script; /* as in idle_failure */
+    bool lacks_own_backend; /* it alone needs what is missing, and no release of that is here */
+    bool is_entry;          /* a program or a Python extension, which nothing else loads */
 };
 
 struct scan {
@@ -64,6 +66,13 @@ static bool may_lack(const struct scan *scan, const struct binary *binary, const
     return row || !strings_match(STRINGS("lib", "lib64", "*-linux-gnu"), dir);
 }
 
+static bool tree_supplies(const struct scan *scan, const struct strings *missing) {
+    vec_each (name, missing)
+        if (!map_get(&scan->names, *name) && !optional_row(scan->collector, *name))
+            return false;
+    return true;
+}
+
 static bool judge_missing(const struct scan *scan, struct binary *binary,
                           const struct ld_load *load) {
     const struct collector *c = scan->collector;
@@ -85,6 +94,9 @@ static bool judge_missing(const struct scan *scan, struct binary *binary,
     binary->cause = strings_join(c->arena, &missing, " ");
     binary->lacks = missing.items[0];
     binary->excuse = excused ? "optional" : NULL;
+    if (!excused && str_equal(binary->target.role, "program") && tree_supplies(scan, &missing) &&
+        (binary->script = start_script_of(c, binary->path)))
+        binary->excuse = "scripted";
     return true;
 }
 
@@ -163,11 +175,27 @@ static void judge(struct scan *scan, struct binary *binary) {
     arena_free(aside.arena);
 }
 
-static void audit_run_path(const struct collector *c, const struct binary *binary, bool fails) {
-    struct strings entries = str_words(
-        c->arena, binary->file->runpath ? binary->file->runpath : binary->file->rpath, ":");
-    vec_each (entry, &entries)
-        if (!strchr(*entry, '$') && path_is_dead(c, *entry) && (fails || path_packager(c, *entry)))
+/* Packages carry builds for several Pythons, and applications bring a Python of their own. */
+static void excuse_other_python(const struct collector *c, struct binary *binary) {
+    struct python_mismatch mismatch = python_tag_compare(c, binary->path, binary->target.host);
+    if (mismatch.built_for &&
+        (mismatch.has_fitting_twin || !python_site_of(c->arena, binary->path))) {
+        binary->excuse = "optional";
+        binary->lacks = str_format(c->arena, "Python %s", mismatch.built_for);
+    }
+}
+
+static void audit_run_path(const struct collector *c, const struct binary *binary,
+                           bool file_fails) {
+    const char *run_path = binary->file->runpath ? binary->file->runpath : binary->file->rpath;
+    struct strings entries = str_words(c->arena, run_path, ":");
+    vec_each (entry, &entries) {
+        if (strchr(*entry, '$') || !path_is_dead(c, *entry))
+            continue;
+        /* A packager who added $ORIGIN meant that to be used, and only left the rest behind. */
+        bool is_packagers = path_packager(c, *entry),
+             fails = file_fails && !(is_packagers && str_contains(run_path, "ORIGIN"));
+        if (fails || is_packagers)
             dead_path_add(
                 c, (struct fact_dead_path){.form = "runpath",
                                            .file = binary->path,
@@ -175,6 +203,7 @@ static void audit_run_path(const struct collector *c, const struct binary *binar
                                            .holder = binary->file->runpath ? "RUNPATH" : "RPATH",
                                            .effect = fails ? "fatal" : "idle",
                                            .scope = fails ? binary->path : NULL});
+    }
 }
 
 static void record(const struct scan *scan, struct binary *binary, struct map *examples) {
@@ -190,6 +219,8 @@ static void record(const struct scan *scan, struct binary *binary, struct map *e
     const char *package = binary->lacks_own_backend ? package_of(c->arena, binary->path) : NULL;
     if (binary->cause && package && map_get(&scan->working, package))
         binary->excuse = "optional";
+    if (binary->cause && !binary->excuse)
+        excuse_other_python(c, binary);
     const char *example =
         binary->cause && !binary->excuse ? map_get(examples, binary->cause) : NULL;
     bool explained =
@@ -204,7 +235,7 @@ static void record(const struct scan *scan, struct binary *binary, struct map *e
     }
     if (binary->excuse)
         FACT_ADD(c->facts, idle_failure, .path = binary->path, .reason = binary->excuse,
-                 .lacks = binary->lacks);
+                 .lacks = binary->lacks, .script = binary->script);
     else if (example)
         FACT_ADD(c->facts, same_failure, .path = binary->path, .example = example);
     else if (binary->cause && !explained)
