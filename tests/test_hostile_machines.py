@@ -6,6 +6,7 @@ import resource
 import pytest
 
 from support import doctor
+from support.elf import DT_DEBUG, PT_DYNAMIC, Elf
 from support.privileges import as_nobody, in_mount_namespace
 
 COMMANDS = [["check", "env"], ["scan", "env"], ["explain", "env/lib/liba.so"], ["snapshot"]]
@@ -50,7 +51,14 @@ def under_memory_cap():
         ("d/CMakeLists.txt", "if(1)\n" * 50000 + "endif()\n" * 50000, 0, ["check", "d"], "limit of 200"),
         ("d/CMakeLists.txt", "a(b c d)\n" * 1800000, 0, ["check", "d"], "limit of"),
         ("s.json", "{", 1 << 32, ["check", "--from", "s.json"], "limit of 64 MiB"),
-        ("s.json", "[" * 100000, 0, ["check", "--baseline", "s.json"], "not a whole baseline"),
+        (
+            "s.json",
+            "[" * 100000,
+            0,
+            ["check", "--baseline", "s.json"],
+            "s.json: it is nested deeper than the limit",
+        ),
+        ("d/CMakeLists.txt", "a(" + "b " * 1000001 + ")", 0, ["check", "d"], "limit of a million arguments"),
         ("s.json", "[" + "0," * 20000000 + "0]", 0, ["check", "--from", "s.json"], "limit of"),
         ("d/r.json", "{", 1 << 32, ["check", "--rules", "d"], "limit of 64 MiB"),
     ],
@@ -61,3 +69,34 @@ def test_past_a_limit_the_refusal_is_clear(tree, rel, start, size, args, words):
     os.truncate(tree.dir / rel, max(size, len(start)))
     done = tree.run(*args, "--no-probes", preexec_fn=None if doctor.SANITIZED else under_memory_cap)
     assert words in " ".join((done.stdout + done.stderr).split()) and rel in done.stdout + done.stderr
+
+
+def test_a_stream_past_the_limit(tree):
+    done = tree.run("check", "--from", "-", input=" " * (65 << 20))
+    assert done.returncode == 2 and "- is larger than the limit of 64 MiB" in done.stderr
+
+
+def test_a_sound_library_past_a_limit_is_not_called_damaged(tree):
+    library = tree.lib("d/libwide.so", flags="-Wl,--spare-dynamic-tags=66000")
+    elf = Elf(library)
+    table, end = elf.segment(PT_DYNAMIC), elf.dyn(0)
+    spare = (table.offset + table.size - end) // 16 - 1
+    elf.put(f"{2 * spare}Q", end, *[DT_DEBUG, 0] * spare)
+    tree.plugin(rel="d/plugin.so", needs=["libwide.so"], runpath="$ORIGIN")
+    assert tree.real_load().loads
+    words = "limit of 65,536 dynamic entries"
+    for args in [library], [tree.target, "--after", library]:
+        done = tree.run("explain", *args)
+        assert done.returncode == 2 and words in done.stderr
+    assert tree.explain().target["loads"] is None
+    for report in tree.explain(), tree.report("scan", "d"):
+        assert not report.rules() and words in str(report["not_checked"])
+
+
+@pytest.mark.parametrize("args", COMMANDS)
+def test_a_sysroot_that_may_not_be_entered(public_tree, args):
+    tree = public_tree
+    tree.at("image/x").parent.chmod(0o444)
+    with as_nobody(tree) as options:
+        done = tree.run(*args, "--sysroot", "image", **options)
+    assert done.returncode == 2 and "--sysroot image: Permission denied" in done.stderr

@@ -298,6 +298,38 @@ def test_an_unreadable_library(public_tree):
         tree.assert_agrees(**options).only("loader/unreadable-library", "permission denied")
 
 
+@pytest.mark.parametrize("entry", ["%closed", "%closed/lib"])
+def test_a_closed_directory_is_not_said_to_hold_the_library(public_tree, entry):
+    tree = public_tree
+    tree.exe([LIB_A])
+    tree.at("closed/lib/x").parents[1].chmod(0)
+    tree.llp(entry)
+    with as_nobody(tree) as options:
+        tree.assert_agrees(**options).only("loader/missing-library", f"may not enter {tree.dirs(entry)},")
+
+
+def test_a_closed_directory_whose_listing_shows_the_library(public_tree):
+    tree = public_tree
+    tree.exe([LIB_A])
+    tree.lib("closed/liba.so").parent.chmod(0o444)
+    tree.llp("%closed")
+    with as_nobody(tree) as options:
+        tree.assert_agrees(**options).only("loader/unreadable-library", "closed/liba.so")
+
+
+@pytest.mark.parametrize("name", ["$LIB", "${PLATFORM}", "a$ORIGIN"])
+def test_dlopen_replaces_tokens_in_its_path(tree, name):
+    tree.plugin(rel=f"{name}/plugin.so")
+    tree.assert_agrees().only("loader/token-in-path", name)
+
+
+def test_a_token_is_harmless_where_the_loader_does_not_read_it(tree):
+    tree.plugin(rel="$LIBRARY/plugin.so")
+    assert tree.assert_agrees().target["loads"]
+    tree.exe([tree.lib("$LIB/liba.so")], rel="$LIB/app", runpath=ORIGIN)
+    assert tree.assert_agrees().target["loads"]
+
+
 def test_a_setuid_program_ignores_the_library_path(public_tree):
     tree = public_tree
     if os.getuid() != 0 or os.statvfs(tree.dir).f_flag & os.ST_NOSUID:

@@ -3,12 +3,13 @@
 import os
 import random
 import resource
+import shutil
 from pathlib import Path
 
 import pytest
 
 from support import doctor
-from support.compiler import calls, defines
+from support.compiler import calls, defines, need
 from support.doctor import verified
 from support.gpus import Node
 from support.names import ORIGIN
@@ -124,3 +125,47 @@ def test_shuffled_fragments_get_an_answer(tree, seed):
             ".so",
         ]
         assert read(tree, "".join(rng.sample(pieces, 5)))["findings"]
+
+
+@pytest.mark.parametrize("linker", ["bfd", "lld"])
+@pytest.mark.parametrize(
+    "name, words",
+    [
+        ("cuda", "no libcuda.so"),
+        ("cudart", "of the CUDA toolkit"),
+        ("cudnn", "apart from the CUDA toolkit"),
+        ("nvidia-ml", "no libnvidia-ml.so"),
+        ("cuda_helpers", None),
+    ],
+)
+def test_a_real_linkers_complaint_is_about_the_whole_name(tree, linker, name, words):
+    need(f"ld.{linker}")
+    done = doctor.run([shutil.which(f"ld.{linker}"), "-nostdlib", f"-l{name}"], tree.dir)
+    Node(tree)
+    report = read(tree, done.stderr, "--sysroot", tree.dir)
+    assert report.only("env/log-pattern", words) if words else report.finding("env/log-unknown")
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "OMP: Error #150: something else",
+        "Hello from process 0 of 16",
+        "a.c:1:10: fatal error: my_mkl.h: No such file or directory",
+        "a.c:(.text+0x5): undefined reference to `hipster'",
+        "tail: job.out: file truncated",
+        "ptxas fatal   : Unresolved extern function 'f'",
+        "ValueError: the buffer is not properly aligned",
+        "plugin 'x' registered more than once",
+    ],
+)
+def test_a_line_that_only_resembles_a_signature(tree, line):
+    assert read(tree, line).rules("error", "warning", "note") == ["env/log-unknown"]
+
+
+def test_a_finding_about_another_library_confirms_nothing(tree):
+    tree.setenv(LDFLAGS="-lcudart_gone")
+    report = tree.report("explain", "--log", "-", input="ld: cannot find -lcudart\n")
+    assert "log: " not in str(report.finding("toolchain/library-not-linkable"))
+    report = tree.report("explain", "--log", "-", input="ld: cannot find -lcudart_gone\n")
+    report.only("toolchain/library-not-linkable", "log: line 1")

@@ -124,7 +124,7 @@ def test_reading_one_rule(tree):
         (b'{"id": "\xe9"}', "not UTF-8"),
         (b'{"id": "\\u0000"}', "NUL"),
         ("{}".encode("utf-16"), "UTF-16"),
-        (b"[" * 100000, "not valid JSON"),
+        (b"[" * 100000, "limit of 1,000 levels"),
     ],
     ids=lambda value: str(value)[:30],
 )

@@ -9,7 +9,7 @@ import pytest
 
 from support import compiler, containers, doctor, toolkits
 from support.doctor import REPOSITORY
-from support.gpus import Node
+from support.gpus import DRIVER, Node, mock
 from support.tree import Tree
 
 SAMPLE = REPOSITORY / "tests/data/snapshot-1.json"
@@ -71,6 +71,25 @@ def test_no_token_leaks(tree):
 
 
 @pytest.mark.parametrize(
+    "flag",
+    [
+        "-DAPI_KEY=hush",
+        "-D API_KEY=hush",
+        '-DDB_PASSWORD=\\"hush\\"',
+        "-DSECRET='hush now hush'",
+        '"-DSECRET=hush now hush"',
+        "--auth-token=hush",
+        "-Wp,-DN=1,-DAPI_KEY=hush",
+        "-DAPI_KEY=hush1234 -I/hush1234",
+    ],
+)
+def test_no_secret_leaks_from_among_flags(tree, flag):
+    tree.setenv(CFLAGS=f"-DKEYS=4 {flag} -march=x86-64")
+    text = tree.run("snapshot").stdout
+    assert "hush" not in text and "=[secret]" in text and "-DKEYS=4 " in text and " -march=x86-64" in text
+
+
+@pytest.mark.parametrize(
     "args",
     [["snapshot"], *(["check", "--format", f] for f in ("text", "json", "sarif", "junit", "markdown"))],
 )
@@ -97,7 +116,41 @@ def test_judging_for_a_compute_node(tree, node):
 
     toolkits.cuda(tree, "13.0")
     tree.setenv(CUDA_VISIBLE_DEVICES="5")
-    assert set(tree.check("--on", snapshot).rules()) == {"cuda/driver-too-old", "env/mask-selects-nothing"}
+    report = tree.check("--on", snapshot)
+    assert set(report.rules()) == {"cuda/driver-too-old", "env/mask-selects-nothing"}
+    assert [gpu["status"] for gpu in report["devices"]] == ["lost"] * 2
+
+
+@pytest.mark.parametrize("option", ["--on", "--cuda-driver"])
+@pytest.mark.parametrize("symbol, loads", [("cuInit", True), ("cos", True), ("gone", False)])
+def test_the_driver_that_is_judged_for_supplies_its_symbols_and_no_others(tree, node, option, symbol, loads):
+    stated = record(node.nvidia(), tree.dir / "gpu.json") if option == "--on" else DRIVER
+    driver = tree.lib("driver/libcuda.so.1", compiler.defines("cuInit"), flags="-lm")
+    tree.plugin(compiler.calls(symbol), needs=[driver])
+    report = tree.explain(option, stated)
+    assert tree.real_load({"LD_LIBRARY_PATH": str(driver.parent)}).loads == loads
+    assert report.target["loads"] == loads and bool(report.rules("error")) != loads
+
+
+def test_a_missing_driver_library_points_to_the_options(tree):
+    Node(tree)
+    tree.plugin(needs=["libcuda.so.1"])
+    args = "explain", "/plugin.so", "--sysroot", tree.dir
+    tree.report(*args).says("loader/missing-library", "comes with NVIDIA's driver", "--cuda-driver")
+    report = tree.report(*args, "--cuda-driver", DRIVER)
+    assert not report.rules() and "stated driver" in str(report.target["assumptions"])
+
+
+@pytest.mark.parametrize("mask, usable", [("1", 1), ("", 0), ("-1", 0)])
+def test_a_mask_here_hides_the_recorded_gpus(tree, mask, usable):
+    mock(tree, "cuda")
+    tree.setenv(MOCK_GPUS="2")
+    assert not tree.run("snapshot", "-o", "gpu.json").returncode
+    tree.setenv(CUDA_VISIBLE_DEVICES=mask)
+    for args in [], ["--on", "gpu.json"]:
+        report = tree.check("--require", "gpu", *args)
+        assert [gpu["status"] for gpu in report["devices"]].count("usable") == usable
+        assert bool(report.rules("error")) == (not usable)
 
 
 @pytest.mark.parametrize("mask", ["0", ""])

@@ -15,6 +15,8 @@ const cJSON *document_parse(struct arena *arena, struct bytes text, const char *
     const char *format = cJSON_GetStringValue(json_get(root, "format")),
                *writer = cJSON_GetStringValue(json_get(root, "written_by"));
     int64_t version = 0;
+    if (!root && error->past_limit)
+        return NULL;
     if (!root)
         error_record(error, "not a whole %s: %s", sort, text.size ? error->message : "it is empty");
     else if (!str_equal(str_after(format, "accel-doctor "), sort))

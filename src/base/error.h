@@ -8,6 +8,7 @@
 struct error {
     struct arena *arena;
     const char *message;
+    bool past_limit; /* the input may be sound, and is only too much for us */
 };
 
 void error_record(struct error *error, const char *format, ...)

@@ -19,6 +19,12 @@ static bool fail_in_text(struct error *error, const char *text, const char *at, 
     return error_set(error, "line %zu, column %zu: %s", line, column, what);
 }
 
+static bool fail_at_limit(struct error *error, const char *what) {
+    error_record(error, "%s", what);
+    error->past_limit = true;
+    return false;
+}
+
 static bool check_encoding(const char *text, size_t length, struct error *error) {
     if (str_starts(text, "\xff\xfe") || str_starts(text, "\xfe\xff"))
         return error_set(error, "saved as UTF-16; save it as UTF-8");
@@ -26,7 +32,7 @@ static bool check_encoding(const char *text, size_t length, struct error *error)
     for (const char *at = text; at < text + length; at++) {
         /* cJSON spends some 80 bytes on each value, however short it is. */
         if (*at == ',' && ++values > MOST_VALUES)
-            return error_set(error, "it has more than the limit of 2 million values");
+            return fail_at_limit(error, "it has more than the limit of 2 million values");
         if ((unsigned char)*at >= 0x80) {
             uint32_t code;
             size_t step = utf8_decode(at, &code);
@@ -69,11 +75,32 @@ static const char *trailing_comma(const char *start, const char *stop) {
     return at > start && at[-1] == ',' ? at - 1 : NULL;
 }
 
+/* cJSON tells where it stopped, but not why. */
+static bool is_too_deep(const char *start, const char *stop) {
+    size_t depth = 0;
+    bool quoted = false;
+    for (const char *at = start; at <= stop && *at; at++) {
+        if (quoted && *at == '\\' && at[1])
+            at++;
+        else if (*at == '"')
+            quoted = !quoted;
+        else if (!quoted && (*at == '[' || *at == '{'))
+            depth++;
+        else if (!quoted && depth && (*at == ']' || *at == '}'))
+            depth--;
+    }
+    return depth > CJSON_NESTING_LIMIT;
+}
+
 const cJSON *json_parse(struct arena *arena, const char *text, size_t length, struct error *error) {
     if (!check_encoding(text, length, error))
         return NULL;
     const char *start = str_starts(text, "\xef\xbb\xbf") ? text + 3 : text, *end = start;
     cJSON *tree = cJSON_ParseWithOpts(start, &end, true);
+    if (!tree && is_too_deep(start, end)) {
+        fail_at_limit(error, "it is nested deeper than the limit of 1,000 levels");
+        return NULL;
+    }
     if (!tree) {
         bool cut = !end[strspn(end, " \t\r\n")];
         const char *comma = trailing_comma(start, end);

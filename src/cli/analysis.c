@@ -36,6 +36,28 @@ bool analysis_read_snapshot(struct invocation *invocation, struct arena *arena, 
     return valid;
 }
 
+static void supply(const struct collector *c, const char *name) {
+    struct ld_supplied *supplied = &c->loader->supplied;
+    const struct record *row = table_lookup(c->tables, "driver_libraries", "name", name);
+    const struct strings *symbols = record_list(row, "symbols");
+    vec_push(c->arena, &supplied->names, name);
+    strings_extend(c->arena, &supplied->symbols, symbols->count ? symbols : STRINGS("*"));
+    vec_each (needed, record_list(row, "needs"))
+        strings_add_unique(c->arena, &supplied->needs, *needed);
+}
+
+/* The driver that is judged for brings its libraries, whether this machine has them or not. */
+static void supply_driver_libraries(const struct options *options, const struct collector *c) {
+    if (c->other_machine)
+        facts_each (library, driver_library, c->other_machine)
+            if (library->path && library->name)
+                supply(c, library->name);
+    if (options->cuda_driver)
+        table_each (row, c->tables, "driver_libraries")
+            if (str_equal(record_text(*row, "vendor"), "nvidia") && record_text(*row, "runtime"))
+                supply(c, record_text(*row, "name"));
+}
+
 bool analysis_prepare(struct invocation *invocation, struct analysis *analysis) {
     const struct options *options = invocation->options;
     struct snapshot other = {0};
@@ -64,12 +86,7 @@ bool analysis_prepare(struct invocation *invocation, struct analysis *analysis) 
     analysis->collector.device_code = ARENA_NEW(invocation->arena, struct map);
     analysis->collector.device_code->arena = invocation->arena;
     analysis->collector.other_machine = other.facts;
-    for (size_t i = 0; other.facts && i < other.facts->of_kind[KIND_driver_library].count; i++) {
-        const struct record *library = other.facts->of_kind[KIND_driver_library].items[i];
-        if (record_text(library, "path"))
-            vec_push(invocation->arena, &analysis->collector.loader->supplied_elsewhere,
-                     record_text(library, "name"));
-    }
+    supply_driver_libraries(options, &analysis->collector);
     return read_hardware(invocation, analysis);
 }
 

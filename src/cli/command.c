@@ -18,7 +18,9 @@ enum exit_status invocation_fail(struct invocation *invocation, const char *form
     return EXIT_TROUBLE;
 }
 
-static struct bytes read_stream(struct arena *arena, const char *path) {
+static const char TOO_LARGE[] = "is larger than the limit of 64 MiB";
+
+static struct bytes read_stream(struct arena *arena, const char *path, const char **problem) {
     struct bytes whole = watch_kept(arena, path);
     if (whole.data)
         return whole;
@@ -31,6 +33,7 @@ static struct bytes read_stream(struct arena *arena, const char *path) {
         buffer_append(&text, chunk, (size_t)got);
     if (descriptor >= 0)
         fs_close(descriptor);
+    *problem = text.length > FS_READ_LIMIT ? TOO_LARGE : NULL;
     if (!got)
         watch_keep(path,
                    whole = (struct bytes){(const unsigned char *)buffer_text(&text), text.length});
@@ -41,11 +44,11 @@ struct bytes invocation_read(struct invocation *invocation, struct arena *arena,
     struct fs *fs = invocation->outer_fs;
     bool is_stream =
         str_equal(path, "-") || str_starts(path, "/dev/fd/") || str_equal(path, "/dev/stdin");
-    struct bytes text = is_stream ? read_stream(arena, path) : fs_read(fs, arena, path);
-    const char *problem = text.data || is_stream ? NULL : fs_file_problem(fs, path);
+    const char *problem = NULL;
+    struct bytes text = is_stream ? read_stream(arena, path, &problem) : fs_read(fs, arena, path);
+    if (!text.data && !is_stream)
+        problem = fs_stat(fs, path)->size > FS_READ_LIMIT ? TOO_LARGE : fs_file_problem(fs, path);
     if (!text.data)
-        invocation_fail(invocation, "%s %s", path,
-                        problem ? problem
-                                : "cannot be read, or is larger than the limit of 64 MiB");
+        invocation_fail(invocation, "%s %s", path, problem ? problem : "cannot be read");
     return text;
 }

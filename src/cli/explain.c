@@ -1,17 +1,24 @@
 #include "cli/analysis.h"
 #include "cli/operands.h"
 #include "collect/build.h"
+#include "collect/bundled.h"
 #include "collect/conflicts.h"
 #include "collect/environment.h"
 #include "collect/gpu/code.h"
 #include "collect/gpu/devices.h"
 #include "collect/gpu/packages.h"
+#include "collect/python.h"
 #include "collect/target.h"
 #include "collect/toolkits.h"
 
-struct question {
-    struct strings targets;
+struct subject {
+    const char *path;
     struct hosting hosting;
+};
+
+struct question {
+    VEC(struct subject) targets;
+    struct hosting hosting; /* as the options state it */
     bool has_log;
     struct log_failure failure;
     bool failed_file_is_here;
@@ -28,6 +35,10 @@ static void collect_for_log(const struct collector *collector, const struct ques
     if (failure->file && !question->failed_file_is_here)
         facts_not_checked(collector->facts, failure->file,
                           "the log names it, but it is not on this machine");
+    if (failure->missing && !failure->file && !question->targets.count)
+        collect_off_path_name(collector, failure->missing,
+                              question->hosting.host ? question->hosting.host
+                                                     : python_active(collector));
     if (vendor)
         strings_add_unique(collector->arena, vendors, vendor);
     if (vendor || record_flag(failure->signature, "environment") ||
@@ -46,7 +57,8 @@ static void confirm_log(const struct analysis *analysis, const struct outcome *o
     vec_each (finding, &diagnosis->findings) {
         if (confirmed || finding->confidence == CONFIDENCE_POSSIBLE ||
             finding->severity == SEVERITY_NOTE ||
-            !strings_match(record_list(failure->signature, "confirmed_by"), finding->rule))
+            !strings_match(record_list(failure->signature, "confirmed_by"), finding->rule) ||
+            (failure->link_flag && !log_has_word(finding->message, failure->link_flag)))
             continue;
         vec_push(arena, &finding->evidence,
                  str_format(arena, "log: line %jd: %s", (intmax_t)failure->line, failure->text));
@@ -66,8 +78,9 @@ static void collect(const struct collector *collector, const struct stated_hardw
     const struct question *question = asked;
     VEC(struct scope) scopes = {0};
     struct strings vendors = {0};
-    vec_each (path, &question->targets)
-        vec_push(collector->arena, &scopes, collect_target(collector, *path, &question->hosting));
+    vec_each (subject, &question->targets)
+        vec_push(collector->arena, &scopes,
+                 collect_target(collector, subject->path, &subject->hosting));
     vec_each (scope, &scopes) {
         struct strings used = {0};
         code_add_vendors(scope, &used);
@@ -93,6 +106,15 @@ static void collect(const struct collector *collector, const struct stated_hardw
                       "nothing is executed");
 }
 
+static void add_target(const struct collector *collector, struct question *question,
+                       struct subject subject) {
+    struct hosting *hosting = &subject.hosting;
+    if ((hosting->carrier = bundled_carrier(collector, subject.path, hosting)))
+        hosting->premise =
+            str_format(collector->arena, "it is bundled for %s, which loads it", hosting->carrier);
+    vec_push(collector->arena, &question->targets, subject);
+}
+
 static enum exit_status run(struct invocation *invocation) {
     struct question question = {0};
     struct analysis analysis = {
@@ -102,7 +124,7 @@ static enum exit_status run(struct invocation *invocation) {
                                "explain needs a file, as in: accel-doctor explain ./plugin.so");
     if (!analysis_prepare(invocation, &analysis) ||
         !operand_host(invocation, &analysis.collector, &question.hosting) ||
-        !operand_earlier_libraries(invocation, &question.hosting))
+        !operand_earlier_libraries(invocation, &analysis.collector, &question.hosting))
         return EXIT_TROUBLE;
     struct strings typed = {0};
     vec_each (operand, &invocation->options->operands)
@@ -110,18 +132,23 @@ static enum exit_status run(struct invocation *invocation) {
     elf_open_ahead(analysis.collector.loader->files, &typed);
     struct map named = {.arena = invocation->arena};
     vec_each (operand, &invocation->options->operands) {
-        const char *path = operand_target(invocation, &analysis.collector, *operand);
+        struct hosting hosting = question.hosting;
+        hosting.typed = *operand;
+        const char *path =
+            operand_target(invocation, &analysis.collector, *operand, &hosting.premise);
         if (path && map_mark(&named, path))
-            vec_push(invocation->arena, &question.targets, path);
+            add_target(&analysis.collector, &question, (struct subject){path, hosting});
     }
     if (invocation->options->log) {
         struct error error = {.arena = invocation->arena};
         if (!log_scan(invocation->arena, &analysis.book->tables, invocation->options->log,
                       &question.failure, &error))
             return invocation_fail(invocation, "%s", error.message);
-        const char *path = operand_from_log(&analysis.collector, &question.failure);
+        struct hosting hosting = question.hosting;
+        const char *path =
+            operand_from_log(&analysis.collector, &question.failure, &hosting.premise);
         if (path && map_mark(&named, path))
-            vec_push(invocation->arena, &question.targets, path);
+            add_target(&analysis.collector, &question, (struct subject){path, hosting});
         question.has_log = true;
         question.failed_file_is_here = path != NULL;
         analysis.conclude = confirm_log;
@@ -135,7 +162,7 @@ const struct command EXPLAIN_COMMAND = {
     .operands = "FILE...",
     .summary = "Why does this file not load, or not run on this GPU?",
     .description =
-        "Predicts what glibc's loader does with each file, without running it, and judges its embedded GPU code. A program is taken to be executed, and a library to be dlopened by the Python that it belongs to, or else by a plain C program. A bare name that is not in this directory is looked up on the loader's path, in the active Python's packages, then on PATH.",
+        "Predicts what glibc's loader does with each file, without running it, and judges its embedded GPU code. A program is taken to be executed, and a library to be dlopened by the Python that it belongs to, or else by a plain C program. A bare name that is not in this directory is looked up on the loader's path, in the active Python's environment, then on PATH.",
     .examples =
         "accel-doctor explain ./pjrt_plugin_xpu.so\twhy does it not load?\n"
         "accel-doctor explain libkernels.so --gpu-arch H100 --cuda-driver 550.54.14\twill it run on that GPU?\n"

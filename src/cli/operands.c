@@ -1,5 +1,6 @@
 #include "cli/operands.h"
 
+#include "collect/importer.h"
 #include "collect/python.h"
 #include "elf/identify.h"
 #include "loader/search.h"
@@ -29,39 +30,54 @@ static const char *search_packages(const struct collector *collector, const char
     return NULL;
 }
 
-static const char *find_bare_name(const struct collector *collector, const char *name) {
+/* pip puts some vendors' libraries there, as conda does all. */
+static const char *search_prefixes(const struct collector *collector, const char *name) {
+    struct arena *arena = collector->arena;
+    const char *python = python_active(collector);
+    const char *const prefixes[] = {env_get_nonempty(collector->env, "VIRTUAL_ENV"),
+                                    python ? path_dir(arena, path_dir(arena, python)) : NULL,
+                                    env_get_nonempty(collector->env, "CONDA_PREFIX")};
+    for (size_t i = 0; i < COUNT_OF(prefixes); i++) {
+        const char *path =
+            prefixes[i] ? path_join(arena, path_join(arena, prefixes[i], "lib"), name) : NULL;
+        if (path && fs_is_file(collector->fs, path))
+            return fs_operand(collector->fs, path);
+    }
+    return NULL;
+}
+
+static const char *find_bare_name(const struct collector *collector, const char *name,
+                                  const char **premise) {
     const char *path = search_for(collector, name);
-    if (!path && str_contains(name, ".so"))
-        path = search_packages(collector, name);
+    if (!path && str_contains(name, ".so") &&
+        ((path = search_prefixes(collector, name)) || (path = search_packages(collector, name))))
+        *premise = str_format(
+            collector->arena,
+            "%s is the active environment's, which only a run path or LD_LIBRARY_PATH leads to",
+            name);
     return path ? path : fs_which(collector->fs, env_get(collector->env, "PATH"), name);
 }
 
-const char *operand_from_log(const struct collector *collector, const struct log_failure *failure) {
+const char *operand_from_log(const struct collector *collector, const struct log_failure *failure,
+                             const char **premise) {
     struct fs *fs = collector->fs;
     const char *path = failure->file ? fs_operand(fs, failure->file) : NULL;
     if (path && !fs_is_file(fs, path))
-        path = strchr(failure->file, '/') ? NULL : find_bare_name(collector, failure->file);
-    /* Python names only what it misses. The importer is an extension beside the last frame. */
-    static const char *const near[] = {"*.so", "*/*.so"};
-    for (size_t i = 0; !path && failure->missing && failure->script && i < COUNT_OF(near); i++) {
-        struct strings extensions =
-            fs_glob(fs, path_dir(collector->arena, failure->script), near[i]);
-        vec_each (extension, &extensions) {
-            const struct elf_file *file =
-                path ? NULL : elf_open(collector->loader->files, *extension);
-            path = file && elf_needs(file, failure->missing) ? *extension : path;
-        }
-    }
+        path =
+            strchr(failure->file, '/') ? NULL : find_bare_name(collector, failure->file, premise);
+    /* Python names only what it misses. */
+    if (!path && failure->missing)
+        path = importer_of_missing(collector, failure);
     const struct elf_file *file = path ? elf_open(collector->loader->files, path) : NULL;
     return file && !bytes_start(file->head, "#!") ? path : NULL;
 }
 
 const char *operand_target(struct invocation *invocation, const struct collector *collector,
-                           const char *operand) {
+                           const char *operand, const char **premise) {
     struct fs *fs = invocation->fs;
     const char *path = *operand ? fs_operand(fs, operand) : "";
     if (*operand && !strchr(operand, '/') && !fs_exists(fs, path) && !fs_link(fs, path)) {
-        path = find_bare_name(collector, operand);
+        path = find_bare_name(collector, operand, premise);
         if (!path) {
             invocation_fail(
                 invocation,
@@ -76,6 +92,7 @@ const char *operand_target(struct invocation *invocation, const struct collector
         problem = str_format(invocation->arena,
                              "is a script (%s); name the program or library that it starts",
                              str_until(invocation->arena, (const char *)file->head.data, "\r\n"));
+    problem = problem ? problem : elf_past_limit(file);
     if (problem)
         invocation_fail(invocation, "%s %s", *operand ? operand : "''", problem);
     return problem ? NULL : path;
@@ -95,7 +112,9 @@ bool operand_host(struct invocation *invocation, const struct collector *collect
     const char *problem = fs_file_problem(fs, hosting->host);
     const struct elf_file *file =
         problem ? NULL : elf_open(collector->loader->files, hosting->host);
-    if (file && !elf_is_program(file, hosting->host))
+    if (elf_past_limit(file))
+        problem = elf_past_limit(file);
+    else if (file && !elf_is_program(file, hosting->host))
         problem = str_format(invocation->arena, "is %s, not a program that can call dlopen",
                              elf_has_magic(file) ? "a library (which --after takes)"
                                                  : elf_describe_other(file));
@@ -104,12 +123,15 @@ bool operand_host(struct invocation *invocation, const struct collector *collect
     return !problem;
 }
 
-bool operand_earlier_libraries(struct invocation *invocation, struct hosting *hosting) {
+bool operand_earlier_libraries(struct invocation *invocation, const struct collector *collector,
+                               struct hosting *hosting) {
     vec_each (typed, &invocation->options->after) {
         const char *path = fs_operand(invocation->fs, *typed),
                    *problem = fs_file_problem(invocation->fs, path);
-        if (problem && strchr(*typed, '/')) {
-            invocation_fail(invocation, "--after %s %s", *typed, problem);
+        const char *limit =
+            problem ? NULL : elf_past_limit(elf_open(collector->loader->files, path));
+        if (limit || (problem && strchr(*typed, '/'))) {
+            invocation_fail(invocation, "--after %s %s", *typed, limit ? limit : problem);
             return false;
         }
         /* A bare name is left for the host's own search. */

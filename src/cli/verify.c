@@ -171,6 +171,9 @@ void verify_fixes(struct arena *arena, const struct analysis *analysis, const st
 const char *verify_script(struct arena *arena, const struct analysis *analysis,
                           const struct diagnosis *diagnosis, const struct findings *reported) {
     const struct env *env = analysis->collector.env;
+    /* What a conclusion took out comes back in every trial, and would pass for a new error. */
+    if (analysis->conclude)
+        diagnosis = analysis_run(arena, analysis, env).diagnosis;
     struct verifier verifier = {arena, analysis, env, diagnosis, {.arena = arena}};
     const struct diagnosis *current = diagnosis;
     vec_each (finding, reported) {

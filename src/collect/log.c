@@ -3,6 +3,7 @@
 #include "sys/fs.h"
 #include "sys/watch.h"
 
+#include <ctype.h>
 #include <stdio.h>
 
 /* A longer line is read in overlapping pieces, so that no signature is lost at the seam. */
@@ -17,14 +18,14 @@ struct anchor {
 /* All that is needed to find the failure again, since a pipe cannot be read twice. */
 struct excerpt {
     int64_t number;
-    char line[LONGEST_LINE + 1], script[OVERLAP];
+    char line[LONGEST_LINE + 1], script[OVERLAP], statement[LONGEST_QUOTED];
 };
 
 struct scanner {
     struct arena *arena;
     const struct records *signatures;
     struct log_failure *failure;
-    bool settled;
+    bool settled, after_frame;
     /* The signatures' texts by their first four bytes, so that one pass rules a line out. */
     struct anchor *anchors[1 << FILTER_BITS];
     struct excerpt current, chosen;
@@ -89,6 +90,63 @@ static bool contains_any(const char *line, const struct strings *parts) {
     return false;
 }
 
+static bool is_name_byte(char byte) {
+    return isalnum((unsigned char)byte) || byte == '_' || byte == '-' || byte == '+';
+}
+
+/* The "n" of a line break that is escaped, as in JSON, belongs to no word. */
+static bool stands_alone(const char *text, const char *start, const char *end) {
+    bool escaped = start - text > 1 && start[-2] == '\\';
+    return (start == text || !is_name_byte(start[-1]) || escaped) && !is_name_byte(*end);
+}
+
+bool log_has_word(const char *text, const char *word) {
+    for (const char *at = text; (at = strstr(at, word)); at++)
+        if (stands_alone(text, at, at + strlen(word)))
+            return true;
+    return false;
+}
+
+/* Where the row's text is in the line, or NULL. `end` is that of the name which it ends in. */
+static const char *find_signature(const struct record *row, const char *line, const char **end) {
+    const char *text = record_text(row, "text");
+    for (const char *at = line; text && *text && (at = strstr(at, text)); at++) {
+        const struct strings *also = record_list(row, "also"), *then = record_list(row, "then");
+        const char *after = *end = at + strlen(text);
+        char rest[LONGEST_QUOTED] = "";
+        for (size_t i = 0; i + 1 < sizeof rest && is_name_byte(**end); i++)
+            rest[i] = *(*end)++;
+        if (also->count && !contains_any(line, also))
+            return NULL;
+        if ((!record_flag(row, "word") || stands_alone(line, at, after)) &&
+            (!then->count || strings_match(then, rest)))
+            return at;
+    }
+    return NULL;
+}
+
+/* Python prints a frame's source on the line after it. */
+static void follow_traceback(struct scanner *scanner, const char *line, bool anchored) {
+    struct excerpt *current = &scanner->current;
+    const char *frame = anchored ? str_after(strstr(line, TRACEBACK_FRAME), TRACEBACK_FRAME) : NULL;
+    if (frame) {
+        scanner->after_frame =
+            *frame != '<' && !strstr(frame, "/importlib/") && !strstr(frame, "/ctypes/");
+        if (scanner->after_frame)
+            *current->statement = '\0';
+        if (scanner->after_frame && *frame == '/')
+            snprintf(current->script, sizeof current->script, "%.*s", (int)strcspn(frame, "\""),
+                     frame);
+    } else if (scanner->after_frame && *line) {
+        const char *statement =
+            strstr(line, " from ") ? strstr(line, " from ") : strstr(line, " import ");
+        if (statement)
+            snprintf(current->statement, sizeof current->statement, "%.*s",
+                     (int)strcspn(statement, "#;"), statement);
+        scanner->after_frame = false;
+    }
+}
+
 static void add_anchor(struct scanner *scanner, const char *text) {
     struct anchor *anchor = ARENA_NEW(scanner->arena, struct anchor);
     struct anchor **slot = &scanner->anchors[filter_slot(text)];
@@ -108,29 +166,29 @@ static bool has_anchor(const struct scanner *scanner) {
 static void examine_line(struct scanner *scanner) {
     const char *line = scanner->current.line;
     scanner->current.line[scanner->length] = '\0';
-    if (!has_anchor(scanner))
+    bool anchored = has_anchor(scanner);
+    follow_traceback(scanner, line, anchored);
+    if (!anchored)
         return;
-    const char *frame = str_after(strstr(line, TRACEBACK_FRAME), TRACEBACK_FRAME);
-    if (frame && *frame == '/' && !strstr(frame, "/importlib/") && !strstr(frame, "/ctypes/"))
-        snprintf(scanner->current.script, sizeof scanner->current.script, "%.*s",
-                 (int)strcspn(frame, "\""), frame);
     vec_each (row, scanner->signatures) {
-        const struct strings *also = record_list(*row, "also");
-        const char *hit =
-            record_text(*row, "text") ? strstr(line, record_text(*row, "text")) : NULL;
-        bool weak = hit && record_flag(*row, "weak");
-        if (!hit || (also->count && !contains_any(line, also)))
+        const char *end = NULL, *hit = find_signature(*row, line, &end);
+        if (!hit)
             continue;
+        bool weak = record_flag(*row, "weak");
         if (!record_text(*row, "meaning") || (weak && scanner->failure->signature))
             return;
+        const char *flag = strstr(str_slice(scanner->arena, hit, (size_t)(end - hit)), " -l");
         const char *quoted = hit - line > LONGEST_QUOTED ? hit - LONGEST_QUOTED / 2 : line;
         *scanner->failure = (struct log_failure){
             .signature = *row,
             .line = scanner->current.number,
             .text = str_trim(scanner->arena,
                              str_format(scanner->arena, "%.*s", 2 * LONGEST_QUOTED, quoted)),
-            .script = *scanner->current.script ? str_copy(scanner->arena, scanner->current.script)
-                                               : NULL};
+            .script =
+                *scanner->current.script ? str_copy(scanner->arena, scanner->current.script) : NULL,
+            .statement = str_copy(scanner->arena, scanner->current.statement),
+
+            .link_flag = flag ? flag + 1 : NULL};
         find_names(scanner->arena, scanner->failure, line);
         scanner->chosen = scanner->current;
         scanner->settled = !weak;

@@ -2,6 +2,9 @@
 
 #include "collect/bindings.h"
 
+#include <errno.h>
+#include <unistd.h>
+
 const char *scope_via_name(enum ld_via via) {
     static const char *const names[] = {[VIA_PROGRAM] = "program",
                                         [VIA_INTERPRETER] = "interpreter",
@@ -44,6 +47,27 @@ const char *scope_object_route(const struct scope *scope, const struct ld_object
     return object->preloaded_by ? object->preloaded_by : scope_route(scope, &object->place);
 }
 
+/* Whether the directory, or one above it, keeps this user out. */
+static bool is_closed(const struct scope *scope, const char *dir) {
+    struct fs *fs = scope->collector->fs;
+    return dir && (fs_stat(fs, dir)->error == EACCES ||
+                   (fs_is_dir(fs, dir) && fs_access(fs, dir, X_OK) == EACCES));
+}
+
+static struct strings closed_dirs(const struct scope *scope, const struct ld_places *places) {
+    struct strings dirs = {0};
+    vec_each (place, places)
+        if (is_closed(scope, place->dir))
+            strings_add_unique(scope->collector->arena, &dirs, shown(scope, place->dir));
+    return dirs;
+}
+
+/* A closed directory denies every name, whether it holds it or not. Some can still be listed. */
+static bool is_known_to_exist(const struct scope *scope, const struct ld_skip *skip) {
+    return !is_closed(scope, skip->place.dir) ||
+           strings_contain(fs_list(scope->collector->fs, skip->place.dir), path_base(skip->path));
+}
+
 /* One line for each search list. Build machines leave long run paths, so dead entries are counted.
  */
 static struct strings describe_search(const struct scope *scope, const struct ld_places *places) {
@@ -56,7 +80,9 @@ static struct strings describe_search(const struct scope *scope, const struct ld
                           places->items[end].owner == first->owner;
              end++) {
             const char *dir = places->items[end].dir;
-            struct strings *list = dir && fs_is_dir(scope->collector->fs, dir) ? &live : &dead;
+            struct strings *list =
+                dir && (fs_is_dir(scope->collector->fs, dir) || is_closed(scope, dir)) ? &live
+                                                                                       : &dead;
             if (dir)
                 vec_push(arena, list, shown(scope, dir));
         }
@@ -122,7 +148,7 @@ static void add_search_faults(const struct scope *scope, const struct ld_object 
                      .path = shown(scope, skip->path), .detail = skip->objection.detail,
                      .via = scope_via_name(skip->place.via), .entry = skip->place.entry,
                      .route = scope_route(scope, &skip->place));
-        if (object->state == LD_MISSING)
+        if (object->state == LD_MISSING && is_known_to_exist(scope, skip))
             FACT_ADD(facts, skipped_file, .scope = scope->name, .name = object->name,
                      .path = shown(scope, skip->path), .reason = skip->objection.reason,
                      .detail = skip->objection.detail);
@@ -131,7 +157,8 @@ static void add_search_faults(const struct scope *scope, const struct ld_object 
         FACT_ADD(facts, missing_library, .scope = scope->name, .name = object->name,
                  .needed_by =
                      object->load->root == object ? NULL : scope_path(scope, object->requester),
-                 .looked = describe_search(scope, &object->searched));
+                 .looked = describe_search(scope, &object->searched),
+                 .closed = closed_dirs(scope, &object->searched));
 }
 
 static void add_file_faults(const struct scope *scope, const struct ld_object *object) {
@@ -154,12 +181,20 @@ static void add_file_faults(const struct scope *scope, const struct ld_object *o
         FACT_ADD(facts, executable_stack, .scope = scope->name, .path = path);
 }
 
+static void skip_unread(const struct scope *scope, const struct ld_object *object) {
+    const struct collector *c = scope->collector;
+    facts_not_checked(c->facts, scope_path(scope, object),
+                      str_format(c->arena, "it %s", elf_past_limit(object->file)));
+}
+
 void collect_process(const struct scope *scope) {
     struct map listed_missing = {.arena = scope->collector->arena};
     vec_each (item, &scope->process->objects) {
         const struct ld_object *object = *item;
         if (object->state != LD_LOADED && object->optional) {
-            if (object->preloaded_by)
+            if (elf_past_limit(object->file))
+                skip_unread(scope, object);
+            else if (object->preloaded_by)
                 add_ignored_preload(scope, object);
             continue;
         }

@@ -6,11 +6,13 @@
 #include "collect/python.h"
 #include "elf/identify.h"
 #include "loader/candidate.h"
+#include "loader/search.h"
 
 struct attempt {
     const struct collector *collector;
     struct fact_target *target;
     struct scope scope;
+    const char *limit;
 };
 
 /* Under a sysroot, the machine is whichever one the image has a loader for. */
@@ -46,6 +48,16 @@ static void give_up(const struct attempt *attempt, const char *why) {
                       why);
 }
 
+static bool gives_up_at_limit(struct attempt *attempt, const char *path,
+                              const struct elf_file *file) {
+    if (!elf_past_limit(file))
+        return false;
+    attempt->limit = str_format(attempt->collector->arena, "%s %s", path, elf_past_limit(file));
+    attempt->scope.process = NULL;
+    give_up(attempt, attempt->limit);
+    return true;
+}
+
 static void refuse(const struct attempt *attempt, const char *path, struct ld_objection objection) {
     attempt->target->verdict = "fails";
     FACT_ADD(attempt->collector->facts, refused_file, .scope = attempt->target->scope, .name = path,
@@ -54,8 +66,7 @@ static void refuse(const struct attempt *attempt, const char *path, struct ld_ob
 }
 
 /* The loader that will run `program`, or NULL when the attempt ends here. */
-static const struct ld_profile *program_profile(const struct attempt *attempt,
-                                                const char *program) {
+static const struct ld_profile *program_profile(struct attempt *attempt, const char *program) {
     const struct collector *c = attempt->collector;
     const struct elf_file *file = elf_open(c->loader->files, program);
     bool is_target = program == attempt->target->scope;
@@ -65,6 +76,8 @@ static const struct ld_profile *program_profile(const struct attempt *attempt,
         give_up(attempt, "only 64-bit programs for x86-64 and AArch64 are modelled");
         return NULL;
     }
+    if (gives_up_at_limit(attempt, program, file))
+        return NULL;
     struct ld_objection objection = ld_object_to_program(c->arena, c->loader, program, file);
     if (objection.reason) {
         refuse(attempt, program, objection);
@@ -92,9 +105,9 @@ static void note_limits(const struct attempt *attempt) {
     vec_each (object, &process->objects)
         if ((*object)->supplied_elsewhere)
             vec_push(c->arena, &attempt->target->assumptions,
-                     str_format(c->arena,
-                                "%s is there on the other machine, with all that is asked of it",
-                                (*object)->name));
+                     str_format(c->arena, "%s %s, with all that is asked of it", (*object)->name,
+                                c->other_machine ? "is there on the other machine"
+                                                 : "comes with the stated driver"));
     if (process->secure)
         vec_push(
             c->arena, &attempt->target->assumptions,
@@ -122,12 +135,29 @@ static void load_target(struct attempt *attempt, const struct ld_profile *profil
     struct ld_process *process = ld_exec(c->arena, c->loader, c->env, profile, program, !hosting);
     const struct ld_load *load = process->loads.items[0];
     if (hosting) {
-        python_import_framework(c, process, path, missed_framework, &attempt->target->assumptions);
+        python_import_framework(c, process, hosting->carrier ? hosting->carrier : path,
+                                missed_framework, &attempt->target->assumptions);
         vec_each (library, &hosting->after)
             ld_dlopen(process, process->program, *library, LD_NOW | LD_GLOBAL);
+        if (hosting->carrier)
+            ld_dlopen(process, process->program, hosting->carrier, LD_NOW);
         load = ld_dlopen(process, process->program, path, LD_NOW);
     }
     attempt->scope = (struct scope){c, path, process, load};
+}
+
+/* dlopen replaces $ORIGIN, $LIB and $PLATFORM in its argument, and there is no way to quote them.
+ */
+static void judge_typed_path(const struct attempt *attempt, const char *typed) {
+    const struct collector *c = attempt->collector;
+    const struct ld_process *process = attempt->scope.process;
+    const char *opened = ld_expand(process, process->program, typed);
+    if (!strchr(typed, '/') || str_equal(opened, typed) ||
+        (opened && fs_same(c->fs, fs_operand(c->fs, opened), attempt->target->scope)))
+        return;
+    attempt->target->verdict = "fails";
+    attempt->target->starts_lazily = false;
+    FACT_ADD(c->facts, rewritten_path, .scope = attempt->target->scope, .opened = opened);
 }
 
 static void model(struct attempt *attempt, const struct ld_profile *profile, const char *program,
@@ -143,8 +173,14 @@ static void model(struct attempt *attempt, const struct ld_profile *profile, con
         attempt->target->assumptions.count = assumed;
         load_target(attempt, profile, program, hosting, missed);
     }
+    vec_each (object, &attempt->scope.process->objects)
+        if ((*object)->load->unjudged &&
+            gives_up_at_limit(attempt, scope_path(&attempt->scope, *object), (*object)->file))
+            return;
     note_limits(attempt);
     record_verdict(attempt);
+    if (hosting && hosting->typed && !hosting->carrier)
+        judge_typed_path(attempt, hosting->typed);
 }
 
 static bool is_link_input(const struct elf_file *file, const char *path) {
@@ -159,7 +195,11 @@ static struct attempt attempt_target(const struct collector *c, const char *path
                                                  .verdict = "unknown", .host = hosting->host),
                               .scope = {.collector = c, .name = path}};
     facts_cover(c->facts, SOURCE_loader);
+    if (hosting->premise)
+        vec_push(c->arena, &attempt.target->assumptions, hosting->premise);
     const struct elf_file *file = elf_open(c->loader->files, path);
+    if (gives_up_at_limit(&attempt, path, file))
+        return attempt;
     if (!file) {
         give_up(&attempt, "it could not be opened");
         return attempt;
@@ -171,7 +211,9 @@ static struct attempt attempt_target(const struct collector *c, const char *path
     bool executed = !hosting->host && !hosting->after.count && elf_is_program(file, path);
     if (executed)
         attempt.target->role = "program";
-    if (!executed && !hosting->host && (attempt.target->host = python_host_of(c, path, file)))
+    const char *entry = hosting->carrier ? hosting->carrier : path;
+    if (!executed && !hosting->host &&
+        (attempt.target->host = python_host_of(c, entry, elf_open(c->loader->files, entry))))
         vec_push(c->arena, &attempt.target->assumptions,
                  "it belongs to that Python; --host names another program");
     const char *program = executed ? path : attempt.target->host;
@@ -189,7 +231,26 @@ static struct attempt attempt_target(const struct collector *c, const char *path
 struct modelled target_model(const struct collector *c, const char *path,
                              const struct hosting *hosting) {
     struct attempt attempt = attempt_target(c, path, hosting);
-    return (struct modelled){attempt.target, attempt.scope};
+    return (struct modelled){attempt.target, attempt.scope, attempt.limit};
+}
+
+struct trial_load target_try(const struct collector *c, const char *path,
+                             const struct hosting *hosting, const struct elf_file *sought) {
+    struct collector aside = *c;
+    aside.arena = arena_new();
+    aside.facts = facts_new(aside.arena);
+    aside.trial = true;
+    struct attempt attempt = attempt_target(&aside, path, hosting);
+    struct trial_load trial = {.loads = str_equal(attempt.target->verdict, "loads")};
+    const struct ld_objects *objects =
+        attempt.scope.process ? &attempt.scope.process->objects : &(struct ld_objects){0};
+    vec_each (object, objects) {
+        trial.holds |= (*object)->state == LD_LOADED && (*object)->file == sought;
+        if (!trial.missing && (*object)->state == LD_MISSING && !(*object)->optional)
+            trial.missing = str_copy(c->arena, (*object)->name);
+    }
+    arena_free(aside.arena);
+    return trial;
 }
 
 struct scope collect_target(const struct collector *c, const char *path,
@@ -205,4 +266,25 @@ struct scope collect_target(const struct collector *c, const char *path,
     collect_process(&modelled.scope);
     collect_shortfalls(c, &modelled.scope);
     return modelled.scope;
+}
+
+void collect_off_path_name(const struct collector *c, const char *name, const char *host) {
+    const struct elf_file *file = host ? elf_open(c->loader->files, host) : NULL;
+    bool usable = file && !file->damage && file->interpreter;
+    const struct ld_profile *profile =
+        usable ? ld_system_profile(c->loader, file->interpreter) : plain_profile(c, EM_NONE);
+    if (profile->unmodelled || strchr(name, '/'))
+        return;
+    struct ld_process *process =
+        ld_exec(c->arena, c->loader, c->env, profile, usable ? host : NULL, false);
+    struct scope scope = {c, name, process, ld_dlopen(process, process->program, name, LD_NOW)};
+    struct ld_places places = places_near(&scope);
+    /* Once a fix leads to it, what it needs in turn must be found too. */
+    if (!scope.target->fails ||
+        (scope.target->root->state == LD_MISSING ? !places_holding(&scope, &places, name).count
+                                                 : !c->trial))
+        return;
+    facts_cover(c->facts, SOURCE_loader);
+    collect_causes(&scope);
+    collect_process(&scope);
 }

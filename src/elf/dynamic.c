@@ -28,7 +28,7 @@ const char *reader_string(struct elf_reader *reader, uint64_t offset) {
     uint64_t size = 2 * offset + LONGEST_STRING;
     struct bytes longer = {0};
     if (size > 2 * file->strings.size)
-        longer = image_load(&reader->image, reader->arena, address, size < span ? size : span);
+        longer = reader_load(reader, address, size < span ? size : span);
     if (!longer.data)
         return NULL;
     file->strings = longer;
@@ -38,7 +38,7 @@ const char *reader_string(struct elf_reader *reader, uint64_t offset) {
 
 static bool read_entries(struct elf_reader *reader, uint64_t address) {
     Elf64_Dyn batch[64];
-    while (reader->dynamic.count < MOST_DYNAMIC_ENTRIES) {
+    for (;;) {
         uint64_t readable = image_span(&reader->image, address) / sizeof *batch;
         size_t count = readable < COUNT_OF(batch) ? readable : COUNT_OF(batch);
         if (!count || !image_read(&reader->image, address, batch, count * sizeof *batch))
@@ -46,6 +46,10 @@ static bool read_entries(struct elf_reader *reader, uint64_t address) {
         for (size_t i = 0; i < count; i++) {
             if (batch[i].d_tag == DT_NULL)
                 return true;
+            if (reader->dynamic.count == MOST_DYNAMIC_ENTRIES) {
+                reader->limit = "has more than the limit of 65,536 dynamic entries";
+                return false;
+            }
             vec_push(reader->arena, &reader->dynamic, batch[i]);
         }
         address += count * sizeof *batch;
@@ -113,7 +117,7 @@ bool read_dynamic(struct elf_reader *reader, uint64_t address) {
     file->symbolic = flags & DF_SYMBOLIC || reader_tag(reader, DT_SYMBOLIC, NULL);
     file->packed_relocations = reader_tag(reader, TAG_RELR, NULL);
     if (reader_tag(reader, DT_STRTAB, &strings) && reader_tag(reader, DT_STRSZ, &size))
-        file->strings = image_load(&reader->image, reader->arena, strings, size);
+        file->strings = reader_load(reader, strings, size);
 
     file->soname = tagged_string(reader, DT_SONAME);
     file->runpath = tagged_string(reader, DT_RUNPATH);

@@ -27,6 +27,19 @@ bool reader_unreadable(struct elf_reader *reader, const char *table) {
                        str_format(reader->arena, "its %s lies outside its segments", table));
 }
 
+struct bytes reader_load(struct elf_reader *reader, uint64_t address, uint64_t length) {
+    struct bytes table = image_load(&reader->image, reader->arena, address, length);
+    if (!table.data && length && length <= image_span(&reader->image, address))
+        reader->limit = length > IMAGE_LARGEST_TABLE
+                            ? "has a table larger than the limit of 512 MiB"
+                            : "has a table larger than the limit of the file's own size";
+    return table;
+}
+
+const char *elf_past_limit(const struct elf_file *file) {
+    return file && file->damage == DAMAGE_PAST_LIMIT ? file->damage_detail : NULL;
+}
+
 bool elf_has_magic(const struct elf_file *file) {
     return bytes_start(file->head, ELFMAG);
 }
@@ -151,10 +164,11 @@ static void read_loadable(struct elf_reader *reader) {
     if (!check_loads(reader) || !check_zero_fill(reader))
         return;
     file->dynamic = dynamic && dynamic->p_vaddr;
-    if (file->dynamic && !(read_dynamic(reader, dynamic->p_vaddr) && read_relocations(reader) &&
+    if (!file->dynamic || (read_dynamic(reader, dynamic->p_vaddr) && read_relocations(reader) &&
                            read_symbols(reader) && read_versions(reader)))
-        return;
-    note_cut(reader);
+        note_cut(reader);
+    if (reader->limit)
+        reader_fail(reader, DAMAGE_PAST_LIMIT, reader->limit);
 }
 
 struct elf_file *elf_read(struct fs *fs, struct arena *arena, const char *path) {

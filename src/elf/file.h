@@ -39,9 +39,10 @@ struct elf_reference {
 enum elf_damage {
     DAMAGE_NONE,
     DAMAGE_DEBUG_ONLY,
-    DAMAGE_REJECTED,  /* ld.so refuses the file with a message */
-    DAMAGE_TRUNCATED, /* and touched past its end: SIGBUS */
-    DAMAGE_CRASH,     /* a wild pointer or a failed assertion */
+    DAMAGE_PAST_LIMIT, /* ours, not the file's: it was not read, and may well load */
+    DAMAGE_REJECTED,   /* ld.so refuses the file with a message */
+    DAMAGE_TRUNCATED,  /* and touched past its end: SIGBUS */
+    DAMAGE_CRASH,      /* a wild pointer or a failed assertion */
 };
 
 struct elf_hash_table {
@@ -98,3 +99,5 @@ bool elf_is_native_format(const struct elf_file *file);
 /* A program rather than a library. Some libraries, libc among them, have an interpreter too. */
 bool elf_is_program(const struct elf_file *file, const char *path);
 bool elf_needs(const struct elf_file *file, const char *pattern);
+/* The limit that kept it from being read ("has more than the limit of..."), or NULL. */
+const char *elf_past_limit(const struct elf_file *file);

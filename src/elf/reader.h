@@ -10,6 +10,7 @@ struct elf_reader {
     struct elf_image image;
     VEC(Elf64_Dyn) dynamic;
     uint64_t symbols_used; /* one more than the highest index that anything refers to */
+    const char *limit;     /* one that was passed, which outranks the damage that seems to follow */
 };
 
 /* Parses a file, with no cache. NULL, with errno set, when it cannot be opened. */
@@ -19,6 +20,9 @@ struct elf_file *elf_read(struct fs *fs, struct arena *arena, const char *path);
 bool reader_fail(struct elf_reader *reader, enum elf_damage damage, const char *detail);
 /* A table that cannot be read: truncation if the file is short, or else a wild pointer. */
 bool reader_unreadable(struct elf_reader *reader, const char *table);
+
+/* image_load, which also notes a table that is there but too large. */
+struct bytes reader_load(struct elf_reader *reader, uint64_t address, uint64_t length);
 
 /* The last entry with the tag wins, as in ld.so. `value` may be NULL. */
 bool reader_tag(const struct elf_reader *reader, int64_t tag, uint64_t *value);

@@ -33,11 +33,9 @@ static bool read_gnu_hash(struct elf_reader *reader, uint64_t address, uint64_t 
     if (!header.buckets)
         return true;
     address += sizeof header;
-    table->bloom =
-        image_load(&reader->image, reader->arena, address, (uint64_t)header.bloom_words * 8);
+    table->bloom = reader_load(reader, address, (uint64_t)header.bloom_words * 8);
     address += table->bloom.size;
-    table->buckets =
-        image_load(&reader->image, reader->arena, address, (uint64_t)header.buckets * 4);
+    table->buckets = reader_load(reader, address, (uint64_t)header.buckets * 4);
     address += table->buckets.size;
     if (!table->bloom.size || !table->buckets.size)
         return false;
@@ -49,8 +47,7 @@ static bool read_gnu_hash(struct elf_reader *reader, uint64_t address, uint64_t 
     if (!last_chain || last_chain < header.first_symbol)
         return true;
     *hashed = gnu_chain_end(reader, address, last_chain);
-    table->chains =
-        image_load(&reader->image, reader->arena, address, (*hashed - header.first_symbol) * 4);
+    table->chains = reader_load(reader, address, (*hashed - header.first_symbol) * 4);
     table->bucket_count = header.buckets;
     return *hashed && table->chains.data;
 }
@@ -61,9 +58,8 @@ static bool read_sysv_hash(struct elf_reader *reader, uint64_t address, uint64_t
     if (!image_read(&reader->image, address, counts, sizeof counts))
         return false;
     address += sizeof counts;
-    table->buckets = image_load(&reader->image, reader->arena, address, (uint64_t)counts[0] * 4);
-    table->chains = image_load(&reader->image, reader->arena, address + table->buckets.size,
-                               (uint64_t)counts[1] * 4);
+    table->buckets = reader_load(reader, address, (uint64_t)counts[0] * 4);
+    table->chains = reader_load(reader, address + table->buckets.size, (uint64_t)counts[1] * 4);
     table->bucket_count = counts[0];
     *hashed = counts[1];
     return table->buckets.data && table->chains.data;
@@ -113,9 +109,7 @@ bool read_symbols(struct elf_reader *reader) {
         return reader_unreadable(reader, "symbol hash table");
     count = count > reader->symbols_used ? count : reader->symbols_used;
     if (!reader_tag(reader, DT_SYMTAB, &address) ||
-        !(file->symbols =
-              image_load(&reader->image, reader->arena, address, count * sizeof(Elf64_Sym)))
-             .data)
+        !(file->symbols = reader_load(reader, address, count * sizeof(Elf64_Sym))).data)
         return reader_unreadable(reader, "symbol table");
 
     bool all_named = true;

@@ -23,9 +23,15 @@ static bool fetch(struct window *window, uint64_t address, void *out, size_t len
                       length);
 }
 
+static bool has_room(struct elf_reader *reader, size_t count) {
+    if (count == MOST_VERSIONS)
+        reader->limit = "has more than the limit of 32,768 symbol versions";
+    return count < MOST_VERSIONS;
+}
+
 static bool read_needs_of_file(struct window *window, uint64_t address, const char *library) {
     struct elf_reader *reader = window->reader;
-    for (Elf64_Vernaux need; reader->file->needed_versions.count < MOST_VERSIONS;
+    for (Elf64_Vernaux need; has_room(reader, reader->file->needed_versions.count);
          address += need.vna_next) {
         const char *name = fetch(window, address, &need, sizeof need)
                                ? reader_string(reader, need.vna_name)
@@ -62,7 +68,7 @@ static bool read_needs(struct window *window, uint64_t address) {
 
 static bool read_definitions(struct window *window, uint64_t address) {
     struct elf_reader *reader = window->reader;
-    for (Elf64_Verdef definition; reader->file->defined_versions.count < MOST_VERSIONS &&
+    for (Elf64_Verdef definition; has_room(reader, reader->file->defined_versions.count) &&
                                   fetch(window, address, &definition, sizeof definition);
          address += definition.vd_next) {
         Elf64_Verdaux first;
@@ -106,8 +112,7 @@ bool read_versions(struct elf_reader *reader) {
     if (file->version_by_index.count <= 1)
         return true;
     if (reader_tag(reader, DT_VERSYM, &address))
-        file->symbol_versions =
-            image_load(&reader->image, reader->arena, address, elf_symbol_count(file) * 2);
+        file->symbol_versions = reader_load(reader, address, elf_symbol_count(file) * 2);
     if (!file->symbol_versions.data)
         return reader_unreadable(reader, "table of symbol versions");
     vec_each (reference, &file->references)

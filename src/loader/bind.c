@@ -48,7 +48,8 @@ static bool check_versions(const struct binder *binder, const struct ld_object *
                                                : NULL;
         struct ld_missing_version fault = {object, provider, version};
         /* Unless the library is simply missing, its name in NEEDED was changed or held a token. */
-        if (!provider && !load->incomplete) {
+        if (!provider && !load->incomplete &&
+            !strings_contain(&binder->process->system->supplied.names, version->file)) {
             vec_push(binder->process->arena, &load->version_assertions, fault);
             fail(load, true);
         }
@@ -96,13 +97,19 @@ static void claim_tls(const struct binder *binder, const struct ld_object *user,
     fail(binder->load, true);
 }
 
+static bool is_supplied_elsewhere(const struct ld_process *process, const struct elf_query *query) {
+    vec_each (file, &process->brought_along)
+        if (elf_lookup(*file, query))
+            return true;
+    return process->trusts_other_machine &&
+           strings_match(&process->system->supplied.symbols, query->name);
+}
+
 static void record_unresolved(const struct binder *binder, const struct ld_object *object,
                               const struct elf_query *query, bool deferrable) {
     bool fatal = !deferrable || binder->load->binds_now;
-    vec_each (name, &binder->process->system->supplied_elsewhere)
-        if (binder->process->trusts_other_machine && !query->version &&
-            elf_needs(object->file, *name))
-            return;
+    if (is_supplied_elsewhere(binder->process, query))
+        return;
     vec_push(binder->process->arena, &binder->load->unresolved,
              (struct ld_unresolved){object, *query, deferrable, fatal});
     if (fatal)

@@ -103,6 +103,7 @@ struct ld_candidate ld_examine(const struct ld_process *process, const char *pat
 
 static struct ld_objection object_to_damage(const struct elf_file *file) {
     static const char *const reasons[] = {[DAMAGE_DEBUG_ONLY] = "debug-only",
+                                          [DAMAGE_PAST_LIMIT] = "limit",
                                           [DAMAGE_REJECTED] = "corrupt",
                                           [DAMAGE_TRUNCATED] = "truncated",
                                           [DAMAGE_CRASH] = "corrupt"};

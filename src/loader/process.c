@@ -75,6 +75,17 @@ static void map_library(struct ld_process *process, const struct ld_load *load,
     add_name(process, object, object->file->soname);
 }
 
+/* A file that is linked to libcuda gets away with calling libm, which libcuda needs. */
+static void trust_other_machine(struct ld_process *process) {
+    process->trusts_other_machine = true;
+    vec_each (name, &process->system->supplied.needs) {
+        struct ld_object needed = {.name = *name, .requester = process->program};
+        ld_search(process, &needed);
+        if (needed.state == LD_LOADED && !needed.file->damage)
+            vec_push(process->arena, &process->brought_along, needed.file);
+    }
+}
+
 /* Returns the object that serves `name`, which may be missing or refused. */
 static struct ld_object *request(struct ld_process *process, struct ld_load *load,
                                  const struct ld_object *requester, const char *name,
@@ -102,10 +113,13 @@ static struct ld_object *request(struct ld_process *process, struct ld_load *loa
         map_library(process, load, object);
     object->supplied_elsewhere = object->state == LD_MISSING && !optional && requester->path &&
                                  load->root &&
-                                 strings_contain(&process->system->supplied_elsewhere, name);
-    process->trusts_other_machine |= object->supplied_elsewhere;
-    load->incomplete |= object->supplied_elsewhere;
-    object->optional = (optional || object->supplied_elsewhere) && !object->objection.kills;
+                                 strings_contain(&process->system->supplied.names, name);
+    if (object->supplied_elsewhere && !process->trusts_other_machine)
+        trust_other_machine(process);
+    bool unread = elf_past_limit(object->file);
+    load->unjudged |= unread;
+    object->optional =
+        (optional || unread || object->supplied_elsewhere) && !object->objection.kills;
     if (object->state != LD_LOADED && !object->optional)
         load->fails = load->fails_lazily = load->incomplete = true;
     return object;
@@ -326,6 +340,7 @@ const struct ld_load *ld_dlopen(struct ld_process *process, const struct ld_obje
     enlist(process, load, load->root);
     walk_breadth_first(process, load);
     ld_bind(process, load);
+    load->fails &= !load->unjudged;
     if (mode & LD_GLOBAL && !(load->fails && mode & LD_UNDO_FAILURE))
         make_global(process, load);
     vec_each (object, &load->added)

@@ -7,6 +7,13 @@
 #include "loader/profile.h"
 
 /* What outlives a process: parsed files and loaders. */
+/* Libraries that the machine or driver which is judged for has, though this machine may not. */
+struct ld_supplied {
+    struct strings names;
+    struct strings symbols; /* wildcards for what they export */
+    struct strings needs;   /* system libraries that they bring into a process */
+};
+
 struct ld_system {
     struct fs *fs;
     struct elf_cache *files;
@@ -16,7 +23,7 @@ struct ld_system {
     struct map hwcaps;           /* by the loader and the variables that tune them */
     VEC(struct ld_memo *) memos; /* by a file's serial */
     uint64_t scopes_bound;
-    struct strings supplied_elsewhere; /* libraries that the machine which is judged for has */
+    struct ld_supplied supplied;
 };
 
 enum ld_via {
@@ -126,6 +133,7 @@ struct ld_load {
     struct ld_objects added; /* the requests that this load made */
     bool fails, fails_lazily;
     bool incomplete; /* a library is missing or refused, so its symbols are unknown */
+    bool unjudged;   /* a library is past a limit of the reader, so no fault is certain */
     VEC(struct ld_missing_version) missing_versions;
     /* Needs that trip an assertion: the provider has no versions at all, or is not loaded. */
     VEC(struct ld_missing_version) version_assertions;
@@ -147,7 +155,8 @@ struct ld_process {
     struct ld_hwcaps hwcaps;
     bool secure; /* set-user-ID or set-group-ID */
     bool executable_stack;
-    bool trusts_other_machine; /* for a library that is supplied elsewhere */
+    bool trusts_other_machine;                  /* for a library that is supplied elsewhere */
+    VEC(const struct elf_file *) brought_along; /* by such a library */
     struct ld_places library_path;
     struct ld_object *program, *interpreter;
     struct ld_objects objects; /* every request, in load order */

@@ -20,7 +20,6 @@ static const char *missing_field(const struct record *record) {
                                             {"variable", "name"},
                                             {"variable", "value"},
                                             {"driver_library", "name"},
-                                            {"cuda_driver", "version"},
                                             {"runtime_version", "component"},
                                             {"runtime_version", "version"},
                                             {"runtime_error", "call"},

@@ -34,8 +34,9 @@ static const char *inside_sysroot(const struct fs *fs, const char *outer) {
 struct fs *fs_new_sysroot(struct arena *arena, const char *sysroot, struct error *error) {
     struct fs *outer = fs_new(arena), *fs = fs_new(arena);
     const char *real = fs_real(outer, sysroot);
-    if (!real || !fs_is_dir(outer, real)) {
-        int why = real ? ENOTDIR : errno;
+    /* In an image that may not be entered every file would seem absent, and so nothing wrong. */
+    int why = !real ? errno : fs_is_dir(outer, real) ? fs_access(outer, real, X_OK) : ENOTDIR;
+    if (!real || why) {
         error_record(error, "--sysroot %s: %s", sysroot, strerror(why));
         return NULL;
     }

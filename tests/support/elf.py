@@ -5,7 +5,7 @@ from collections import namedtuple
 
 PT_LOAD, PT_DYNAMIC = 1, 2
 DT_NEEDED, DT_STRTAB, DT_SYMTAB, DT_RELA, DT_STRSZ, DT_SONAME, DT_RUNPATH = 1, 5, 6, 7, 10, 14, 29
-DT_VERNEED, DT_VERNEEDNUM = 0x6FFFFFFE, 0x6FFFFFFF
+DT_DEBUG, DT_VERNEED, DT_VERNEEDNUM = 21, 0x6FFFFFFE, 0x6FFFFFFF
 Segment = namedtuple("Segment", "at type flags offset address physical size memory_size align")
 
 

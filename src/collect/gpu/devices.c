@@ -32,7 +32,9 @@ const struct record *survey_vendor(const struct survey *survey, const char *vend
 }
 
 bool survey_has_driver(const struct survey *survey, const struct gpu *gpu) {
-    return gpu->listed || !gpu->fact->address ||
+    /* In a container that hides the bus, only the recorded status tells. */
+    bool was_reached = survey->collector->other_machine && !gpu->fact->lost_at;
+    return gpu->listed || was_reached || !gpu->fact->address ||
            strings_contain(record_list(survey_vendor(survey, gpu->fact->vendor), "kernel_drivers"),
                            gpu->fact->kernel_driver);
 }
@@ -101,8 +103,10 @@ void collect_devices(const struct collector *c, const struct strings *vendors) {
         survey_intel_masks(&survey);
     if (strings_contain(&survey.vendors, "amd"))
         survey_override(&survey);
-    if (c->other_machine)
+    if (c->other_machine) {
+        survey_hide_recorded(&survey);
         return;
+    }
     survey_status(&survey);
     survey_nvidia_versions(&survey);
 }

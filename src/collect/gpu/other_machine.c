@@ -58,3 +58,29 @@ void survey_other_machine(struct survey *survey) {
     }
     import_libraries(survey);
 }
+
+static bool has_gpu_left(const struct survey *survey, const char *vendor) {
+    vec_each (gpu, &survey->gpus)
+        if (str_equal((*gpu)->fact->vendor, vendor) && !(*gpu)->fact->lost_at)
+            return true;
+    return false;
+}
+
+void survey_hide_recorded(const struct survey *survey) {
+    vec_each (gpu, &survey->gpus) {
+        struct fact_gpu *fact = (*gpu)->fact;
+        if (!(*gpu)->hidden_by || fact->lost_at)
+            continue;
+        bool was_usable = str_equal(fact->status, "usable");
+        fact->status = "lost";
+        fact->lost_at = "mask";
+        fact->detail = (*gpu)->hidden_by;
+        vec_each (record, &survey->collector->facts->of_kind[KIND_gpu_vendor]) {
+            struct fact_gpu_vendor *summary = (struct fact_gpu_vendor *)*record;
+            if (!str_equal(summary->vendor, fact->vendor))
+                continue;
+            summary->usable -= was_usable;
+            summary->lost_at = has_gpu_left(survey, fact->vendor) ? NULL : "mask";
+        }
+    }
+}

@@ -41,6 +41,8 @@ const struct fact_driver_library *survey_library(const struct survey *survey, co
 
 /* In place of the steps that look at this machine. */
 void survey_other_machine(struct survey *survey);
+/* In place of survey_status: takes away the recorded GPUs that this environment's masks hide. */
+void survey_hide_recorded(const struct survey *survey);
 
 /* The steps, in order. */
 void survey_bus(struct survey *survey);

@@ -153,7 +153,11 @@ static void judge(struct scan *scan, struct binary *binary) {
         str_equal(binary->target.role, "program") ||
         elf_exports(binary->file, str_format(aside.arena, "PyInit_%s",
                                              str_until(aside.arena, path_base(binary->path), ".")));
-    if (process && str_equal(binary->target.verdict, "loads")) {
+    if (modelled.limit) {
+        facts_not_checked(scan->collector->facts,
+                          str_format(scan->collector->arena, "whether %s loads", binary->path),
+                          str_copy(scan->collector->arena, modelled.limit));
+    } else if (process && str_equal(binary->target.verdict, "loads")) {
         vec_each (object, &process->objects)
             if ((*object)->state == LD_LOADED && (*object)->path)
                 map_mark(&scan->loaded, serial_of(aside.arena, (*object)->file));
