@@ -37,5 +37,6 @@ endif()
 
 install(DIRECTORY include/accel-doctor DESTINATION include)
 install(FILES LICENSE README.md DESTINATION share/doc/accel-doctor)
-install(DIRECTORY docs DESTINATION share/doc/accel-doctor)
+# The manual links to the rules' sources. The program reads only its embedded copy.
+install(DIRECTORY docs rules DESTINATION share/doc/accel-doctor)
 include(cmake/Packaging.cmake)

@@ -4,7 +4,7 @@
 
 enum { HELP_COLUMN = 24 };
 
-static const struct command OVERVIEW = {
+const struct command HELP_OVERVIEW = {
     .name = "COMMAND",
     .operands = "...",
     .description =
@@ -43,7 +43,7 @@ const char *help_option_term(struct arena *arena, const struct option *option) {
 }
 
 const char *help_text(struct arena *arena, enum command_id id, struct text_style style) {
-    const struct command *command = id == COMMAND_NONE ? &OVERVIEW : COMMANDS[id];
+    const struct command *command = id == COMMAND_NONE ? &HELP_OVERVIEW : COMMANDS[id];
     struct page page = page_new(arena, style.color, style.columns);
     page_write(&page, INK_BOLD, "Usage: ");
     page_write(&page, INK_PLAIN,
@@ -58,9 +58,11 @@ const char *help_text(struct arena *arena, enum command_id id, struct text_style
                  COMMANDS[each]->summary, HELP_COLUMN);
     }
     heading(&page, "Options");
-    for (const struct option *option = OPTIONS; option < OPTIONS + OPTION_COUNT; option++)
-        if (option->commands >> id & 1)
+    for (size_t i = 0; i < OPTION_COUNT; i++) {
+        const struct option *option = option_offered(&OPTIONS[i], id);
+        if (option)
             item(&page, help_option_term(arena, option), option->help, HELP_COLUMN);
+    }
     heading(&page, "Examples");
     struct strings examples = str_words(arena, command->examples, "\t\n");
     for (size_t i = 0; i + 1 < examples.count; i += 2)

@@ -8,6 +8,7 @@ enum {
     SCAN = 1 << COMMAND_SCAN,
     SNAPSHOT = 1 << COMMAND_SNAPSHOT,
     DIFF = 1 << COMMAND_DIFF,
+    RULES = 1 << COMMAND_RULES,
     EXAMINES = CHECK | EXPLAIN | SCAN | SNAPSHOT,
     REPORTS = CHECK | EXPLAIN | SCAN | DIFF,
     ALL = (1 << (COMMAND_NONE + 1)) - 1,
@@ -71,6 +72,19 @@ const struct option OPTIONS[] = {
     {"--version", OPTION_FLAG, AT(version), ALL, NULL, "show the version"},
 };
 const size_t OPTION_COUNT = COUNT_OF(OPTIONS);
+
+/* What these commands take of an option; they refuse the rest themselves, with a reason. */
+static const struct option NARROWED[] = {
+    {"--format", OPTION_CHOICE, AT(format), SNAPSHOT, "json", "a snapshot is always JSON"},
+    {"--format", OPTION_CHOICE, AT(format), RULES, "text|json", "json gives a rule's source"},
+};
+
+const struct option *option_offered(const struct option *option, enum command_id command) {
+    for (size_t i = 0; i < COUNT_OF(NARROWED); i++)
+        if (NARROWED[i].offset == option->offset && NARROWED[i].commands >> command & 1)
+            return &NARROWED[i];
+    return option->commands >> command & 1 ? option : NULL;
+}
 
 static const char *const SHORT_NAMES[][2] = {
     {"-h", "--help"}, {"-V", "--version"}, {"-o", "--output"}, {"-q", "--quiet"}};
@@ -188,7 +202,7 @@ bool options_parse(struct arena *arena, int argc, char **argv, struct options *o
     if (options->json)
         options->format = FORMAT_JSON;
     vec_each (option, &given)
-        if (options->command != COMMAND_NONE && !((*option)->commands >> options->command & 1))
+        if (options->command != COMMAND_NONE && !option_offered(*option, options->command))
             return error_set(error, "%s does not apply to '%s'", (*option)->name,
                              COMMANDS[options->command]->name);
     return true;

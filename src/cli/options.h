@@ -53,6 +53,8 @@ struct option {
 extern const struct option OPTIONS[];
 extern const size_t OPTION_COUNT;
 
+/* The option as a command's help and completions offer it, or NULL when the command refuses it. */
+const struct option *option_offered(const struct option *option, enum command_id command);
 /* Such as -o, or NULL. */
 const char *option_short_name(const struct option *option);
 

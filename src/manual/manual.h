@@ -9,7 +9,3 @@ void write_man_page(struct buffer *out);
 void write_bash(struct buffer *out);
 void write_zsh(struct buffer *out);
 void write_fish(struct buffer *out);
-
-static inline bool option_applies(const struct option *option, enum command_id command) {
-    return option->commands >> command & 1;
-}
