@@ -66,6 +66,12 @@ def test_a_traceback_that_names_only_the_library(tree, site, code):
     assert_cured(tree, "-c", code)
 
 
+def test_a_line_that_names_the_library_twice(tree, site):
+    path = tree.lib(site + "nvidia/cudnn/lib/libinner.so.1")
+    line = f"Could not load library {path.name}. Error: {path.name}: cannot open shared object file"
+    tree.report("explain", "--log", "-", input=line).only("loader/library-off-path", path.parent)
+
+
 def test_a_library_that_is_nowhere_stays_a_guess(tree, site):
     report = explain_failure(tree, "-c", "import ctypes; ctypes.CDLL('libnowhere.so.1')")
     assert report.only("env/log-pattern")["confidence"] == "possible"

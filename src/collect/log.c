@@ -76,11 +76,10 @@ static void find_names(struct arena *arena, struct log_failure *failure, const c
     /* "Failed to load library X with error: Y: cannot open" names the opener first. */
     if (!failure->file && (at = strstr(line, ".so")))
         failure->file = name_before(arena, line, at + 3 + strspn(at + 3, ".0123456789"));
-    if (failure->file &&
-        (str_equal(failure->file, failure->missing) || str_ends(failure->file, ".")))
-        failure->file = str_equal(failure->file, failure->missing)
-                            ? NULL
-                            : str_slice(arena, failure->file, strlen(failure->file) - 1);
+    if (failure->file && str_ends(failure->file, "."))
+        failure->file = str_slice(arena, failure->file, strlen(failure->file) - 1);
+    if (str_equal(failure->file, failure->missing))
+        failure->file = NULL;
 }
 
 static bool contains_any(const char *line, const struct strings *parts) {

@@ -11,7 +11,6 @@ struct log_failure {
     const char *missing;   /* a library that it could not open */
     const char *script;    /* the last Python file of the traceback before it */
     const char *statement; /* the import that the traceback shows there */
-
     const char *link_flag; /* the -l option that the signature is about */
 };
 
