@@ -100,3 +100,11 @@ def test_a_sysroot_that_may_not_be_entered(public_tree, args):
     with as_nobody(tree) as options:
         done = tree.run(*args, "--sysroot", "image", **options)
     assert done.returncode == 2 and "--sysroot image: Permission denied" in done.stderr
+
+
+@pytest.mark.parametrize("descriptors", [14, 18, 24, 32])
+def test_its_own_want_of_descriptors_is_not_blamed_on_a_compiler(tree, descriptors):
+    tree.setenv(CC="gcc", CXX="g++")
+    limit = (descriptors, descriptors)
+    report = tree.check(preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_NOFILE, limit))
+    assert not report.rules()

@@ -3,6 +3,8 @@
 #include "collect/stalls.h"
 #include "sys/self.h"
 
+#include <errno.h>
+
 const char *runner_refusal(const struct collector *c) {
     return !c->runner->enabled ? "--no-probes"
            : fs_sysroot(c->fs) ? "nothing under --sysroot is run"
@@ -46,6 +48,44 @@ const struct run *runner_ask(const struct collector *c, const char *key,
     return run;
 }
 
+bool run_starved(const struct run *run) {
+    int error = run && run->child.end == CHILD_UNSTARTED ? run->child.status : 0;
+    return error == EMFILE || error == ENFILE || error == EAGAIN || error == ENOMEM;
+}
+
+/* A compiler driver or a script that could not start its own children never got to the question. */
+static void recognise_shortage(struct child *child) {
+    static const struct {
+        const char *words;
+        int error;
+    } signs[] = {{"Too many open files", EMFILE},
+                 {": Error 24", EMFILE},
+                 {"Resource temporarily unavailable", EAGAIN},
+                 {"Cannot fork", EAGAIN},
+                 {"fork: Cannot allocate memory", ENOMEM}};
+    for (size_t i = 0; i < COUNT_OF(signs); i++) {
+        if (child->end == CHILD_EXITED && child->status && !child->channel.length &&
+            str_contains(buffer_text(&child->output), signs[i].words)) {
+            child->end = CHILD_UNSTARTED;
+            child->status = signs[i].error;
+        }
+    }
+}
+
+/* The runs beside it may have taken what it lacked. */
+static void repeat_alone(struct runner *runner, struct run *run, double deadline) {
+    double seconds = deadline - self_seconds();
+    recognise_shortage(&run->child);
+    if (run_starved(run) && seconds > 0) {
+        run->child.end = CHILD_RUNNING;
+        run->seconds = seconds;
+        children_run(runner->arena, &run->child, 1, seconds);
+        recognise_shortage(&run->child);
+    }
+    if (run_starved(run))
+        runner->shortage = str_lower(runner->arena, strerror(run->child.status));
+}
+
 void runner_wait(const struct collector *c) {
     struct runner *runner = c->runner;
     double seconds = c->trial ? runner->timeout - runner->spent : runner->timeout,
@@ -57,9 +97,11 @@ void runner_wait(const struct collector *c) {
     }
     if (children.count && seconds > 0) {
         children_run(runner->arena, children.items, children.count, seconds);
-        runner->spent += self_seconds() - begun;
-        for (size_t i = 0; i < children.count; i++)
+        for (size_t i = 0; i < children.count; i++) {
             *runner->waiting.items[i] = (struct run){children.items[i], seconds};
+            repeat_alone(runner, runner->waiting.items[i], begun + seconds);
+        }
+        runner->spent += self_seconds() - begun;
     }
     runner->waiting.count = 0;
 }

@@ -15,6 +15,7 @@ struct runner {
     struct arena *arena;
     bool enabled;
     double timeout, spent;
+    const char *shortage; /* why some run is starved, or NULL */
     struct map runs;
     VEC(struct run *) waiting;
 };
@@ -28,3 +29,6 @@ const char *runner_key(const struct collector *collector, const char *column);
 const struct run *runner_ask(const struct collector *collector, const char *key,
                              const struct child *child);
 void runner_wait(const struct collector *collector);
+/* Whether it lacked descriptors, processes or memory even when it ran alone. The doctor holds some
+ * of each, so that says nothing of the program. */
+bool run_starved(const struct run *run);

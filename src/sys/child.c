@@ -60,6 +60,12 @@ static int spawn(struct arena *arena, struct running *running, const int ends[PI
     return error;
 }
 
+static void close_pipe(struct running *running, int which) {
+    if (running->pipes[which] >= 0)
+        close(running->pipes[which]);
+    running->pipes[which] = -1;
+}
+
 static void start(struct arena *arena, struct running *running) {
     int ends[PIPES] = {-1, -1}, error = 0;
     running->child->channel = running->child->output = (struct buffer){.arena = arena};
@@ -74,15 +80,12 @@ static void start(struct arena *arena, struct running *running) {
         running->child->end = CHILD_UNSTARTED;
         running->child->status = error;
     }
-    for (int i = 0; i < PIPES; i++)
+    for (int i = 0; i < PIPES; i++) {
         if (ends[i] >= 0)
             close(ends[i]);
-}
-
-static void close_pipe(struct running *running, int which) {
-    if (running->pipes[which] >= 0)
-        close(running->pipes[which]);
-    running->pipes[which] = -1;
+        if (error)
+            close_pipe(running, i);
+    }
 }
 
 static void drain(struct running *running, int which) {
@@ -193,7 +196,8 @@ static int supervise(struct arena *arena, struct running *all, size_t count, dou
                 continue;
             awaited = awaited ? awaited : running->child;
             for (int i = 0; i < PIPES; i++)
-                watched[used++] = (struct pollfd){running->pipes[i], POLLIN, 0};
+                if (running->pipes[i] >= 0)
+                    watched[used++] = (struct pollfd){running->pipes[i], POLLIN, 0};
         }
         if (!awaited)
             break;

@@ -252,7 +252,9 @@ void compiler_listen(const struct toolchain *toolchain, struct compiler *compile
         return;
     identify(c->arena, run_output(run), fact);
     const char *unknown = NULL;
-    if (run->child.end == CHILD_TIMED_OUT) {
+    if (run_starved(run) || run_starved(compiler->link_plan)) {
+        unknown = str_format(c->arena, "it could not be asked: %s", c->runner->shortage);
+    } else if (run->child.end == CHILD_TIMED_OUT) {
         fact->state = run->seconds < c->runner->timeout ? "unknown" : "hangs";
         unknown = "it did not answer in time";
     } else if (failed(run) && turns_out_nvcc(c, compiler)) {

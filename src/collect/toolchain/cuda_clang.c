@@ -72,7 +72,7 @@ static void read_plan(const struct toolchain *toolchain, const struct compiler *
     const char *error = errors.count ? errors.items[0] : NULL;
     if (!run_ended(plan))
         toolchain_lacks(toolchain, "cuda", "its compiler gave no answer");
-    if (!error)
+    if (!error || run_starved(plan))
         return;
     if (wanted->arch && str_contains(error, "architecture") && str_contains(error, wanted->arch)) {
         architectures_refuse(toolchain, wanted,

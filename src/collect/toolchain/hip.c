@@ -105,7 +105,7 @@ static void read_plan(const struct toolchain *toolchain, const char *root,
     if (!run_ended(run))
         toolchain_lacks(toolchain, "hip", "its compiler gave no answer");
     /* An architecture without a source was chosen here, only to have something to ask. */
-    if (!error || (!wanted->source && str_contains(error, wanted->arch)))
+    if (!error || run_starved(run) || (!wanted->source && str_contains(error, wanted->arch)))
         return;
     if (str_contains(error, "device library for gfx")) {
         FACT_ADD(c->facts, missing_part, .feature = "hip", .part = "rocm-isa-library",

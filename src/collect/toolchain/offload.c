@@ -334,7 +334,9 @@ static void examine_icx(const struct chain *chain) {
                              chain->compiler->language, "-c", "/dev/null"));
     runner_wait(chain->collector);
     struct strings errors = output_errors(chain->collector->arena, run_output(plan));
-    if (errors.count || !run_ended(plan))
+    if (run_starved(plan))
+        toolchain_lacks(chain->toolchain, FEATURE, "its compiler gave no answer");
+    else if (errors.count || !run_ended(plan))
         lack(chain, "offload-support", NULL, errors.count ? errors.items[0] : "it gave no answer");
 }
 

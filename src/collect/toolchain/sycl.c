@@ -37,7 +37,9 @@ static void require_sycl(const struct toolchain *toolchain) {
                                          STRINGS("-fsycl", "-###", "-x", "c++", "-c", "/dev/null"));
     runner_wait(c);
     struct strings errors = output_errors(c->arena, run_output(run));
-    if (errors.count || !run_ended(run) || run->child.status)
+    if (!run_ended(run))
+        toolchain_lacks(toolchain, "sycl", "its compiler gave no answer");
+    else if (errors.count || run->child.status)
         toolchain_lacks(toolchain, "sycl",
                         str_format(c->arena, "%s does not take -fsycl%s", compiler->fact->path,
                                    toolchain->sycl ? "" : ", and no icpx is on PATH"));

@@ -7,8 +7,9 @@ bool toolchain_requires(const struct toolchain *toolchain, const char *feature) 
 
 void toolchain_lacks(const struct toolchain *toolchain, const char *feature, const char *why) {
     const struct collector *c = toolchain->collector;
-    if (str_ends(why, "gave no answer") && runner_refusal(c))
-        why = str_format(c->arena, "it cannot be checked (%s)", runner_refusal(c));
+    const char *obstacle = runner_refusal(c) ? runner_refusal(c) : c->runner->shortage;
+    if (str_ends(why, "gave no answer") && obstacle)
+        why = str_format(c->arena, "it cannot be checked (%s)", obstacle);
     facts_each (requirement, requirement, c->facts) {
         struct fact_requirement *unmet = (struct fact_requirement *)requirement;
         if (!str_equal(requirement->name, feature))
@@ -89,4 +90,8 @@ void toolchain_examine(struct toolchain *toolchain) {
     sycl_examine(toolchain);
     offload_examine(toolchain);
     mpi_examine(toolchain);
+    const struct collector *c = toolchain->collector;
+    if (c->runner->shortage)
+        facts_not_checked(c->facts, "what some programs say",
+                          str_format(c->arena, "%s; see ulimit -a", c->runner->shortage));
 }
