@@ -72,6 +72,40 @@ def test_an_extension_with_an_undefined_symbol_is_a_fault(tree):
     scan(tree).only("loader/undefined-symbol", "nowhere")
 
 
+@pytest.mark.parametrize(
+    "symbol, needs, fault",
+    [
+        ("aoti_torch_get_sizes", [], False),
+        ("aoti_torch_get_sizes", ["libframe.so"], True),
+        ("_Z9forgottenv", [], True),
+        ("GOMP_parallel", [], True),
+        ("PyFuture_New", [], True),
+    ],
+)
+def test_a_bridge_that_leaves_its_framework_to_the_host(tree, symbol, needs, fault):
+    tree.lib(f"{SITE}/pkg/libframe.so")
+    extension(tree, "pkg/core")
+    extension(tree, "pkg/bridge", calls(symbol), needs=needs, runpath="$ORIGIN")
+    report = scan(tree)
+    assert bool(report.rules("error")) == fault
+    assert fault or notes(report) == ["package/underlinked-by-design"]
+
+
+def test_a_back_end_that_an_extension_and_its_helper_both_lack(tree):
+    tree.lib(f"{SITE}/pkg/libglue.so", needs=["libflight.so.1"])
+    extension(tree, "pkg/core")
+    extension(tree, "pkg/flight", needs=["libglue.so", "libflight.so.1"], runpath="$ORIGIN")
+    assert notes(scan(tree)) == ["package/optional-backend"]
+
+
+def test_scripts_whose_dead_paths_are_never_used(tree):
+    tree.text("env/bin/python3.11-gdb.py", "#!/gone/python\n", 0o755)
+    code = 'real=%env\nprefix="/gone"\necho "$prefix/include" | sed "s#$prefix#$real#"'
+    script(tree, "env/bin/python3-config", code)
+    assert shell(tree, "env/bin/python3-config").stdout == f"{tree.dir}/env/include\n"
+    assert not scan(tree)["findings"]
+
+
 def test_a_promised_symbol_is_no_underlinking(tree):
     tree.lib("env/lib/libjit.so.12", **exports("V12", "old"))
     promised = so("libjit.so.12", **exports("V12", "old", "new"))

@@ -19,7 +19,8 @@ struct binary {
     struct fact_target target;
     const char *cause; /* what files that fail alike have in common; NULL when nothing is wrong */
     const char *excuse, *lacks, *script; /* as in idle_failure */
-    bool lacks_own_backend; /* it alone needs what is missing, and no release of that is here */
+    bool lacks_own_backend; /* it asks for what is missing itself, and no release of that is here */
+    bool counts_on_host;    /* as in leaves_to_host */
     bool is_entry;          /* a program or a Python extension, which nothing else loads */
 };
 
@@ -85,8 +86,9 @@ static bool judge_missing(const struct scan *scan, struct binary *binary,
             continue;
         strings_add_unique(c->arena, &missing, str_copy(c->arena, name));
         excused &= may_lack(scan, binary, name);
-        binary->lacks_own_backend &= (*object)->requester == load->root &&
-                                     !map_get(&scan->names, library_stem(c->arena, name));
+        binary->lacks_own_backend &=
+            ((*object)->requester == load->root || elf_needs(binary->file, name)) &&
+            !map_get(&scan->names, library_stem(c->arena, name));
     }
     if (!missing.count)
         return binary->lacks_own_backend = false;
@@ -97,6 +99,23 @@ static bool judge_missing(const struct scan *scan, struct binary *binary,
     if (!excused && str_equal(binary->target.role, "program") && tree_supplies(scan, &missing) &&
         (binary->script = start_script_of(c, binary->path)))
         binary->excuse = "scripted";
+    return true;
+}
+
+/* A bridge to a framework links none of its libraries, and is imported once they are global. No
+ * release of a library can be at fault then, and a known or mangled name shows a forgotten one. */
+static bool leaves_to_host(const struct collector *c, const struct ld_load *load) {
+    const struct strings *basics =
+        STRINGS("libc.so*", "libm.so*", "libdl.so*", "librt.so*", "libpthread.so*", "libstdc++.so*",
+                "libgcc_s.so*", "ld-*");
+    vec_each (object, &load->list)
+        if (*object != load->root && !strings_match(basics, path_base((*object)->name)))
+            return false;
+    vec_each (unresolved, &load->unresolved)
+        if (unresolved->query.version ||
+            strings_match(STRINGS("_Z*", "Py*", "_Py*"), unresolved->query.name) ||
+            table_match(c->tables, "known_symbols", "symbols", unresolved->query.name))
+            return false;
     return true;
 }
 
@@ -132,6 +151,7 @@ static void judge_failure(const struct scan *scan, struct binary *binary,
     binary->cause = str_format(c->arena, "%s %s", first->object->path, binary->lacks);
     if (!first->query.version && !binary->is_entry)
         binary->excuse = "underlinked";
+    binary->counts_on_host = binary->is_entry && leaves_to_host(c, load);
 }
 
 static void judge(struct scan *scan, struct binary *binary) {
@@ -220,9 +240,11 @@ static void record(const struct scan *scan, struct binary *binary, struct map *e
                  "it is loaded by another file of the tree, as it does not load alone");
         binary->cause = binary->excuse = NULL;
     }
-    const char *package = binary->lacks_own_backend ? package_of(c->arena, binary->path) : NULL;
+    const char *package = binary->lacks_own_backend || binary->counts_on_host
+                              ? package_of(c->arena, binary->path)
+                              : NULL;
     if (binary->cause && package && map_get(&scan->working, package))
-        binary->excuse = "optional";
+        binary->excuse = binary->counts_on_host ? "underlinked" : "optional";
     if (binary->cause && !binary->excuse)
         excuse_other_python(c, binary);
     const char *example =

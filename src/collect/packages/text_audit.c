@@ -134,7 +134,16 @@ static void audit_second_line(struct audit *audit) {
                    true);
 }
 
+/* python3-config keeps the prefix that it was built for, to replace it by the one it lies in. */
+static bool relocates_itself(const struct collector *c, const struct wrapper *wrapper) {
+    return wrapper->assignments.count &&
+           str_contains(fs_read_text(c->fs, c->arena, wrapper->path), "s#$prefix#$");
+}
+
 void audit_command(const struct collector *c, const char *path) {
+    /* gdb loads these into its own Python, whatever their first line says. */
+    if (str_ends(path, "-gdb.py"))
+        return;
     const struct elf_file *file = elf_open(c->loader->files, path);
     struct wrapper wrapper = wrapper_read(c, path);
     struct audit audit = {c, "interpreter", path, .variables = &(struct settings){0}};
@@ -150,6 +159,8 @@ void audit_command(const struct collector *c, const char *path) {
     if (strings_contain(&words, "/bin/sh"))
         audit_second_line(&audit);
     wrapper_lacks_compiler(c, &wrapper, path_dir(c->arena, path), false);
+    if (relocates_itself(c, &wrapper))
+        return;
     audit.form = "wrapper";
     audit.variables = &wrapper.assignments;
     each_of (name, "prefix", "exec_prefix", "libdir", "includedir") {
