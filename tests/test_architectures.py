@@ -1,5 +1,7 @@
 """GPU architectures that a build asks for and its compiler does not know."""
 
+import os
+
 import pytest
 
 from support import compiler, toolkits
@@ -171,3 +173,16 @@ def test_hip_architectures_that_only_the_project_sets(tree, arch):
         tree.check("src").only("toolchain/unknown-architecture", "gfx9999", "CMakeLists.txt:4")
     else:
         assert not tree.check("src").rules()
+
+
+@pytest.mark.skipif(os.path.exists("/dev/nvidiactl"), reason="this machine has a GPU")
+def test_native_on_a_machine_without_a_gpu(tree):
+    tree.setenv(PATH=f"{toolkits.real_cuda()}/bin:/usr/bin:/bin", CUDAARCHS="native")
+    lists(tree, START + KERNEL)
+    assert shell(tree, "cmake -S src -B out").returncode
+    tree.check("src").only("cuda/native-without-gpu", "CUDAARCHS")
+    mended = tree.mended_env("check", "src", "--gpu-arch", "H100")
+    assert mended["CUDAARCHS"] == "90" and not shell(tree, "cmake -S src -B again", mended).returncode
+    lists(tree, f"set(CMAKE_CUDA_ARCHITECTURES native)\n{START}{KERNEL}")
+    del tree.env["CUDAARCHS"]
+    tree.check("src").only("cuda/native-without-gpu", "CMakeLists.txt:2")

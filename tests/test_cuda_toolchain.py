@@ -112,3 +112,38 @@ def test_nvcc_through_a_lone_link(tree):
     assert shell(tree, "nvcc -c a.cu").returncode
     tree.check("--require", "cuda").only("toolchain/part-missing", "nvcc.profile")
     assert not shell(tree, "nvcc -c a.cu", tree.mended_env("check")).returncode
+
+
+@pytest.mark.parametrize(
+    "variable, flags, word",
+    [
+        ("CUDAFLAGS", "-O2 -fPIC", "-fPIC"),
+        ("NVCC_APPEND_FLAGS", "-std=c++99", "c++99"),
+        ("NVCC_PREPEND_FLAGS", "-march=native", "-march=native"),
+        ("CUDAFLAGS", "-Xcompiler -fPIC -DLOWEST=sm_20 -I compute_20", None),
+        ("CUDAFLAGS", "-arch=sm_20 -arch sm_80", None),
+    ],
+)
+def test_flags_that_the_real_nvcc_refuses(tree, variable, flags, word):
+    tree.setenv(PATH=f"{toolkits.real_cuda()}/bin:/usr/bin:/bin", **{variable: flags})
+    assert bool(shell(tree, "nvcc $CUDAFLAGS -x cu -E /dev/null -o out").returncode) == bool(word)
+    report = tree.check("--require", "cuda")
+    assert bool(report.rules("error")) == bool(word)
+    if word:
+        report.says("cuda/flag-refused", variable, word)
+
+
+def test_appended_flags_replace_an_earlier_architecture(tree):
+    toolkits.cuda(tree)
+    tree.setenv(NVCC_PREPEND_FLAGS="-arch=sm_20", NVCC_APPEND_FLAGS="-arch=sm_80")
+    assert not tree.check().rules()
+    tree.setenv(NVCC_PREPEND_FLAGS="-arch=sm_80", NVCC_APPEND_FLAGS="-arch=sm_20")
+    tree.check().only("toolchain/unknown-architecture", "NVCC_APPEND_FLAGS")
+
+
+def test_a_temporary_directory_that_is_gone(tree):
+    tree.setenv(PATH=f"{toolkits.real_cuda()}/bin:/usr/bin:/bin", TMPDIR="%job7")
+    command = "nvcc -x cu -c /dev/null -o out"
+    assert "Could not open output file" in shell(tree, command).stderr
+    assert verified(tree.check().only("cuda/no-temporary-directory", "job7")) == ["unset TMPDIR"]
+    assert not shell(tree, command, tree.mended_env("check")).returncode

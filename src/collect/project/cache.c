@@ -117,6 +117,7 @@ static void take_architectures(const struct cache *cache, const struct settings 
                                              {"GPU_TARGETS", "GPU_TARGETS"}};
     const struct collector *c = cache->collector;
     struct toolchain *toolchain = cache->project->toolchain;
+    toolchain->configured = true;
     bool same_nvcc = project_builds_with(cache->project, toolchain->nvcc,
                                          settings_value(entries, "CMAKE_CUDA_COMPILER")),
          same_hip = project_builds_with(cache->project, toolchain->hip,

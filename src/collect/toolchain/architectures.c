@@ -7,6 +7,8 @@ static const char ALPHANUMERIC[] = "0123456789abcdefghijklmnopqrstuvwxyzABCDEFGH
 
 static const char *canonical(struct arena *arena, const char *word, bool bare_numbers) {
     const char *gfx = str_after(word, "gfx"), *number = str_after(word, "sm_");
+    if (bare_numbers && str_equal(word, "native"))
+        return "native";
     if (gfx)
         return strspn(gfx, DIGITS)
                    ? str_slice(arena, word,
@@ -45,9 +47,35 @@ static bool is_portable(const char *word, const char *before) {
     return !strchr(word, '.') || str_ends(word, "+PTX");
 }
 
+static bool is_nvcc_arch_option(const char *word) {
+    return strings_match(STRINGS("-arch", "-arch=*", "--gpu-architecture*"), word);
+}
+
+/* Flags without the options that choose no architecture, such as -DLOWEST=sm_35. Of nvcc's -arch
+ * only the last one counts. A plain list is left whole. */
+static const char *choosing_flags(struct arena *arena, const char *text, bool arch_follows) {
+    const struct strings *choosing =
+        STRINGS("-gencode*", "--generate-code*", "-code*", "--gpu-code*", "--offload-arch*",
+                "--cuda-gpu-arch*", "--amdgpu-target*", "-march=*", "-mcpu=*", "-misa=*",
+                "-foffload*", "-Xopenmp-target*");
+    struct strings words = words_of(arena, text), kept = {0};
+    size_t last_arch = words.count;
+    for (size_t i = 0; !arch_follows && i < words.count; i++)
+        last_arch = is_nvcc_arch_option(words.items[i]) ? i : last_arch;
+    bool keeping = true;
+    for (size_t i = 0; i < words.count; i++) {
+        if (*words.items[i] == '-')
+            keeping = i == last_arch || strings_match(choosing, words.items[i]);
+        if (keeping)
+            vec_push(arena, &kept, words.items[i]);
+    }
+    return strings_join(arena, &kept, " ");
+}
+
 void architectures_add(struct arena *arena, struct wanted_archs *list, const char *text,
                        bool bare_numbers, struct wanted_arch origin) {
-    struct strings words = list_words(arena, text, bare_numbers);
+    struct strings words =
+        list_words(arena, bare_numbers ? text : choosing_flags(arena, text, false), bare_numbers);
     vec_each (word, &words) {
         origin.arch = canonical(arena, *word, bare_numbers);
         origin.portable = is_portable(*word, word > words.items ? word[-1] : NULL);
@@ -94,6 +122,19 @@ bool architectures_serve(const struct wanted_archs *wanted, const struct wanted_
     return false;
 }
 
+/* nvcc reads its prepended flags, the command line's and its appended ones, in that order. */
+static bool later_flags_give_arch(const struct collector *c, const char *variable) {
+    static const char *const order[] = {"NVCC_PREPEND_FLAGS", "CUDAFLAGS", "NVCC_APPEND_FLAGS"};
+    bool later = false;
+    for (size_t i = 0; i < COUNT_OF(order); later |= str_equal(order[i++], variable)) {
+        struct strings words = words_of(c->arena, later ? env_get(c->env, order[i]) : NULL);
+        vec_each (word, &words)
+            if (is_nvcc_arch_option(*word))
+                return true;
+    }
+    return false;
+}
+
 struct wanted_archs architectures_wanted(const struct toolchain *toolchain, const char *prefix,
                                          const char *reader) {
     const struct collector *c = toolchain->collector;
@@ -101,9 +142,12 @@ struct wanted_archs architectures_wanted(const struct toolchain *toolchain, cons
     table_each (row, c->tables, "env_variables") {
         const char *name = record_text(*row, "name");
         bool is_list = str_equal(record_text(*row, "role"), "architectures");
-        if (str_equal(record_text(*row, "reader"), reader) &&
+        const char *value = env_get(c->env, name);
+        if (value && later_flags_give_arch(c, name))
+            value = choosing_flags(c->arena, value, true);
+        if (reader && str_equal(record_text(*row, "reader"), reader) &&
             !strings_contain(&toolchain->overridden, name))
-            architectures_add(c->arena, &all, env_get(c->env, name), is_list,
+            architectures_add(c->arena, &all, value, is_list,
                               (struct wanted_arch){.source = name,
                                                    .variable = is_list ? name : NULL,
                                                    .demanded = true});

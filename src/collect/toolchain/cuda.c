@@ -67,6 +67,7 @@ void cuda_find(struct toolchain *toolchain) {
     const struct strings *program = STRINGS(toolchain->nvcc->fact->path);
     toolchain->nvcc->description = compiler_ask(toolchain, program, STRINGS("--version"));
     toolchain->nvcc_architectures = compiler_ask(toolchain, program, STRINGS("--list-gpu-code"));
+    cuda_settings_ask(toolchain);
     find_hosts(toolchain);
 }
 
@@ -211,5 +212,6 @@ void cuda_examine(struct toolchain *toolchain) {
     add_choice(c, "nvcc", root, version);
     examine_toolkit(toolchain, root);
     examine_architectures(toolchain, version);
+    cuda_settings_examine(toolchain);
     cuda_examine_hosts(toolchain, root, version);
 }

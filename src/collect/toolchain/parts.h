@@ -81,6 +81,8 @@ const char *toolchain_root(const struct toolchain *toolchain, const char *id);
 void cuda_find(struct toolchain *toolchain);
 void cuda_examine(struct toolchain *toolchain);
 void cuda_examine_hosts(const struct toolchain *toolchain, const char *root, const char *version);
+void cuda_settings_ask(struct toolchain *toolchain);
+void cuda_settings_examine(const struct toolchain *toolchain);
 void cuda_clang_find(struct toolchain *toolchain);
 void cuda_clang_examine(const struct toolchain *toolchain);
 void xla_examine(const struct toolchain *toolchain);

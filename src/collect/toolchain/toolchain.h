@@ -32,10 +32,11 @@ struct toolchain {
     const struct strings *required;
     struct compiler *cc, *cxx, *nvcc, *hip, *sycl, *cmake; /* NULL where there is none */
     VEC(struct compiler *) all, nvcc_hosts, cuda_clangs, offloaders;
-    const struct run *nvcc_architectures, *mpi_command;
+    const struct run *nvcc_architectures, *nvcc_with_flags, *mpi_command;
     struct wanted_archs from_build_files;
     struct strings build_compilers; /* the paths of those that build files name */
     struct strings overridden;  /* variables that only a first configure reads, once it has run */
+    bool configured;            /* the build directory has a CMake cache */
     bool build_names_nvcc_host; /* one that was not asked, so the usual one is not judged */
     struct judged_list gpus;
 };
