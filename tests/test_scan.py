@@ -343,3 +343,12 @@ def test_a_program_that_crashes_only_when_bound_at_once(tree):
     tree.setenv(LD_BIND_NOW="1")
     assert doctor.run([program], env=tree.env).returncode
     scan(tree).only("loader/resolver-not-ready", "sincosf")
+
+
+def test_another_environments_release_is_no_mismatch(tree):
+    extension(tree, "pkg/core")
+    extension(tree, "pkg/extra", needs=["libextra.so.1"])
+    tree.lib("env/envs/other/lib/libextra.so.2")
+    assert scan(tree).rules("error")
+    tree.text("env/envs/other/conda-meta/history")
+    assert notes(scan(tree)) == ["package/optional-backend"]

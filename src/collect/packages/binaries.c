@@ -16,6 +16,7 @@ enum { MOST_EXPLAINED = 50, READ_AHEAD = 256 };
 struct binary {
     const char *path;
     const struct elf_file *file;
+    const char *environment;
     struct fact_target target;
     const char *cause; /* what files that fail alike have in common; NULL when nothing is wrong */
     const char *excuse, *lacks, *script; /* as in idle_failure */
@@ -28,7 +29,7 @@ struct scan {
     const struct collector *collector;
     VEC(struct binary) binaries;
     struct map loaded;  /* the serials of files that some process holds without fault */
-    struct map names;   /* of the tree's libraries */
+    struct map names;   /* of the tree's libraries, each after its environment */
     struct map working; /* the Python packages with an extension that loads */
 };
 
@@ -41,6 +42,23 @@ static const char *package_of(struct arena *arena, const char *path) {
     const char *site = python_site_of(arena, path),
                *end = site ? strchr(path + strlen(site) + 1, '/') : NULL;
     return end ? str_slice(arena, path, (size_t)(end - path)) : NULL;
+}
+
+/* A tree may hold several, as conda's base does, and one's libraries say nothing of another's. */
+static const char *environment_of(const struct collector *c, const char *path) {
+    const char *dir = path_dir(c->arena, path);
+    while (dir[1] && !fs_first(c->fs, dir, STRINGS("conda-meta", "pyvenv.cfg")))
+        dir = path_dir(c->arena, dir);
+    return dir;
+}
+
+static const char *name_key(const struct scan *scan, const struct binary *beside,
+                            const char *name) {
+    return str_format(scan->collector->arena, "%s/%s", beside->environment, name);
+}
+
+static bool tree_has(const struct scan *scan, const struct binary *beside, const char *name) {
+    return map_get(&scan->names, name_key(scan, beside, name)) != NULL;
 }
 
 static const struct record *optional_row(const struct collector *c, const char *name) {
@@ -58,18 +76,19 @@ static bool may_lack(const struct scan *scan, const struct binary *binary, const
                        strings_match(record_list(row, "extensions"), binary->path));
     bool in_site = python_site_of(c->arena, binary->path) != NULL;
     /* Its host has loaded that one before: a JVM, MKL's core, or a wheel's Python code. */
-    if (map_get(&scan->names, name))
+    if (tree_has(scan, binary, name))
         return true;
     /* Another release in its place is a mismatch, not a back end that was left out. */
-    if (in_site && map_get(&scan->names, library_stem(c->arena, name)))
+    if (in_site && tree_has(scan, binary, library_stem(c->arena, name)))
         return false;
     const char *dir = path_base(path_dir(c->arena, binary->path));
     return row || !strings_match(STRINGS("lib", "lib64", "*-linux-gnu"), dir);
 }
 
-static bool tree_supplies(const struct scan *scan, const struct strings *missing) {
+static bool tree_supplies(const struct scan *scan, const struct binary *binary,
+                          const struct strings *missing) {
     vec_each (name, missing)
-        if (!map_get(&scan->names, *name) && !optional_row(scan->collector, *name))
+        if (!tree_has(scan, binary, *name) && !optional_row(scan->collector, *name))
             return false;
     return true;
 }
@@ -88,7 +107,7 @@ static bool judge_missing(const struct scan *scan, struct binary *binary,
         excused &= may_lack(scan, binary, name);
         binary->lacks_own_backend &=
             ((*object)->requester == load->root || elf_needs(binary->file, name)) &&
-            !map_get(&scan->names, library_stem(c->arena, name));
+            !tree_has(scan, binary, library_stem(c->arena, name));
     }
     if (!missing.count)
         return binary->lacks_own_backend = false;
@@ -96,7 +115,8 @@ static bool judge_missing(const struct scan *scan, struct binary *binary,
     binary->cause = strings_join(c->arena, &missing, " ");
     binary->lacks = missing.items[0];
     binary->excuse = excused ? "optional" : NULL;
-    if (!excused && str_equal(binary->target.role, "program") && tree_supplies(scan, &missing) &&
+    if (!excused && str_equal(binary->target.role, "program") &&
+        tree_supplies(scan, binary, &missing) &&
         (binary->script = start_script_of(c, binary->path)))
         binary->excuse = "scripted";
     return true;
@@ -302,9 +322,12 @@ void scan_binaries(const struct collector *c, const struct strings *candidates) 
         if (!file || !is_for_this_loader(c, file, *path) ||
             !map_mark(&seen, serial_of(c->arena, file)))
             continue;
-        vec_push(c->arena, &scan.binaries, (struct binary){.path = *path, .file = file});
-        map_mark(&scan.names, file->soname ? file->soname : path_base(*path));
-        map_mark(&scan.names, library_stem(c->arena, path_base(*path)));
+        struct binary binary = {
+            .path = *path, .file = file, .environment = environment_of(c, *path)};
+        vec_push(c->arena, &scan.binaries, binary);
+        map_mark(&scan.names,
+                 name_key(&scan, &binary, file->soname ? file->soname : path_base(*path)));
+        map_mark(&scan.names, name_key(&scan, &binary, library_stem(c->arena, path_base(*path))));
     }
     vec_each (binary, &scan.binaries) {
         judge(&scan, binary);
