@@ -264,6 +264,18 @@ def test_sycl_images(tree, section, data, result):
     assert verdicts(judge(tree, sections({SYCL + section: data}), "--gpu-arch", "pvc")) == {"pvc": result}
 
 
+@pytest.mark.parametrize("section", [f"{SYCL}_gen", "spir64_gen"])
+def test_sycl_images_for_each_device_in_one_section(tree, section):
+    first, second = intel_archive("64.12.55.8"), intel_archive("64.12.60.7")
+    source = f'__asm__(".section {section},\\"a\\"\\n.balign 8\\nstart:\\n.text");'
+    source += sections({section: first + second})
+    table = f"start, {len(first)}, start + {len(first)}, {len(second)}"
+    source += f'__asm__(".section .tgtimg,\\"aw\\"\\n.quad {table}\\n.text");'
+    tree.exe(src=source, flags="-no-pie")
+    report = tree.explain("--gpu-arch", "dg2,pvc,dg1")
+    assert verdicts(report) == {"dg2": "native", "pvc": "native", "dg1": "none"}
+
+
 def test_offload_that_falls_back_to_the_host(tree):
     source = sections(
         {

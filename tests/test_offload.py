@@ -90,3 +90,13 @@ def test_targets_without_fopenmp(tree, clang_libs):
     assert not builds(tree)
     tree.check(*REQUIRE).only("toolchain/part-missing", "-fopenmp")
     tree.check().only("toolchain/toolkit-incomplete", "-fopenmp")
+
+
+def test_an_icx_without_its_device_runtime(tree):
+    runtime = "%oneapi/lib/libomp-spirvdevicertl.o"
+    plan = f'*-###*) echo \' "bundler" "-input={runtime}"\' >&2;;'
+    toolkits.script(tree, "icx", f'case "$*" in {plan} *) exec gcc -D__INTEL_LLVM_COMPILER=2025 "$@";; esac')
+    tree.setenv(CC="%icx", CXX="%icx")
+    tree.check(*REQUIRE).only("toolchain/part-missing", "libomp-spirvdevicertl.o")
+    tree.text(runtime[1:])
+    assert not tree.check(*REQUIRE).rules()

@@ -97,11 +97,18 @@ bool image_from_id(struct arena *arena, const char *id, struct image *image) {
     return !str_starts(id, "host-");
 }
 
+/* SYCL's new offload driver names the section by the target alone. */
+static const char *bundle_id(struct arena *arena, const struct elf_section *section) {
+    return strings_contain(STRINGS("spir64", "spir64_gen"), section->name)
+               ? str_format(arena, "sycl-%s", section->name)
+               : str_after(section->name, BUNDLE_SECTION);
+}
+
 /* Object files, and everything that SYCL builds, have one section for each target. */
 static void read_bundle_sections(struct code_reader *reader, const struct elf_unit *unit,
                                  const char *model, struct images *images) {
     vec_each (section, &unit->sections) {
-        const char *id = str_after(section->name, BUNDLE_SECTION);
+        const char *id = bundle_id(reader->scratch, section);
         struct image image;
         if (!str_starts(id, model))
             continue;

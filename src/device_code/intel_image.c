@@ -63,17 +63,25 @@ static void read_image(struct code_reader *reader, struct extent image, struct i
         add_native(reader, images, product ? product : "spir64_gen");
 }
 
-/* All the images of a file are built for the same devices, so the first one speaks for them. The
- * table in .tgtimg gives its size. */
+/* Each of -fsycl-targets=intel_gpu_A,intel_gpu_B has images of its own in the one section. The
+ * table in .tgtimg gives their addresses and sizes. */
 void read_intel_images(struct code_reader *reader, const struct elf_unit *unit,
                        const struct elf_section *section, struct images *images) {
     enum { LARGEST_TABLE = 1 << 20 };
     const struct elf_section *table = elf_find_section(unit, ".tgtimg");
     struct bytes pairs =
         table ? extent_load(table->contents, reader->scratch, LARGEST_TABLE) : (struct bytes){0};
-    struct extent first = section->contents;
-    for (size_t at = 0; at + 16 <= pairs.size; at += 16)
-        if (section->address && bytes_number(pairs, at, 8) == section->address)
-            first = extent_slice(section->contents, 0, bytes_number(pairs, at + 8, 8));
-    read_image(reader, first, images);
+    /* No byte is read twice, whatever the table says. */
+    uint64_t unread = section->contents.size;
+    for (size_t at = 0; section->address && at + 16 <= pairs.size && code_step(reader); at += 16) {
+        struct extent image =
+            extent_slice(section->contents, bytes_number(pairs, at, 8) - section->address,
+                         bytes_number(pairs, at + 8, 8));
+        if (image.size && image.size <= unread) {
+            unread -= image.size;
+            read_image(reader, image, images);
+        }
+    }
+    if (unread == section->contents.size)
+        read_image(reader, section->contents, images);
 }

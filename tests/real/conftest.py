@@ -86,5 +86,14 @@ def venv(downloads):
 
 
 @pytest.fixture(scope="session")
+def ocloc(downloads):
+    """The command that runs Intel's offline compiler."""
+    packages = "intel-opencl-icd libigc1 libigdfcl1 libigdgmm12 libopencl-clang14 libllvmspirvlib14"
+    roots = [downloads.deb(name) for name in packages.split()]
+    libraries = ":".join(f"{root}/usr/lib/x86_64-linux-gnu" for root in roots)
+    return ["/usr/bin/env", f"LD_LIBRARY_PATH={libraries}", f"{roots[0]}/usr/bin/ocloc"]
+
+
+@pytest.fixture(scope="session")
 def mkl(downloads):
     return downloads.conda("mkl", "python=3.11 mkl mkl-devel numpy scipy libblas=*=*mkl")

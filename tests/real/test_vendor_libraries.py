@@ -88,25 +88,9 @@ def test_intels_sycl_wheel(openxla_with_runtime):
         ("-device acm-g10 --format zebin", ["none", "none", "native"]),
     ],
 )
-def test_images_from_intels_offline_compiler(tree, downloads, flags, expected):
-    roots = [
-        downloads.deb(name)
-        for name in (
-            "intel-opencl-icd",
-            "libigc1",
-            "libigdfcl1",
-            "libigdgmm12",
-            "libopencl-clang14",
-            "libllvmspirvlib14",
-        )
-    ]
+def test_images_from_intels_offline_compiler(tree, ocloc, flags, expected):
     tree.text("k.cl", "kernel void k(global int *p) { *p = 1; }")
-    libraries = ":".join(f"{root}/usr/lib/x86_64-linux-gnu" for root in roots)
-    done = doctor.run(
-        [roots[0] / "usr/bin/ocloc", "compile", "-file", "k.cl", "-output", "image", *flags.split()],
-        tree.dir,
-        {"LD_LIBRARY_PATH": libraries},
-    )
+    done = doctor.run([*ocloc, "compile", "-file", "k.cl", "-output", "image", *flags.split()], tree.dir)
     assert done.returncode == 0, done.stdout
     image = next(path for path in tree.dir.glob("image*") if path.suffix != ".spv")
     tree.plugin(sections({"__CLANG_OFFLOAD_BUNDLE__sycl-spir64_gen": image.read_bytes()}))

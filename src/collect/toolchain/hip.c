@@ -116,9 +116,12 @@ static void read_plan(const struct toolchain *toolchain, const char *root,
     } else if (str_contains(error, "device library")) {
         lack_device_libraries(toolchain, root, hip->path, error);
     } else if (str_contains(error, wanted->arch)) {
+        const char *version = str_ends(hip->path, "hipcc")
+                                  ? str_format(c->arena, "with clang %s", hip->version)
+                                  : hip->version;
         architectures_refuse(toolchain, wanted,
                              (struct fact_unknown_architecture){
-                                 .feature = "hip", .compiler = hip->path, .version = hip->version});
+                                 .feature = "hip", .compiler = hip->path, .version = version});
     } else {
         toolchain_lacks(toolchain, "hip", error);
     }

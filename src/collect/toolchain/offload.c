@@ -327,17 +327,30 @@ static void examine_gcc(const struct chain *chain, const struct wanted_archs *wa
         follow_gcc(chain, *target);
 }
 
+/* The link unbundles these without a look at whether they are installed. */
+static const char *absent_device_object(const struct collector *c, const char *plan) {
+    struct strings words = str_words(c->arena, plan, "\"");
+    vec_each (word, &words) {
+        const char *path = str_after(*word, "-input=");
+        if (path && str_glob(path, "/*/lib/libomp-*.o") && !fs_exists(c->fs, path))
+            return path;
+    }
+    return NULL;
+}
+
 static void examine_icx(const struct chain *chain) {
-    const struct run *plan =
-        compiler_ask(chain->toolchain, &chain->compiler->command,
-                     STRINGS("-fiopenmp", "-fopenmp-targets=spir64", "-###", "-x",
-                             chain->compiler->language, "-c", "/dev/null"));
+    const struct run *plan = compiler_ask(chain->toolchain, &chain->compiler->command,
+                                          STRINGS("-fiopenmp", "-fopenmp-targets=spir64", "-###",
+                                                  "-x", chain->compiler->language, "/dev/null"));
     runner_wait(chain->collector);
     struct strings errors = output_errors(chain->collector->arena, run_output(plan));
+    const char *absent = absent_device_object(chain->collector, run_output(plan));
     if (run_starved(plan))
         toolchain_lacks(chain->toolchain, FEATURE, "its compiler gave no answer");
     else if (errors.count || !run_ended(plan))
         lack(chain, "offload-support", NULL, errors.count ? errors.items[0] : "it gave no answer");
+    else if (absent)
+        lack(chain, "intel-device-runtime", absent, NULL);
 }
 
 void offload_examine(struct toolchain *toolchain) {
