@@ -4,6 +4,7 @@ import pytest
 
 from support import doctor
 from support.doctor import verified
+from support.toolkits import NO_COMPILERS
 
 
 def toolkits(report):
@@ -55,7 +56,7 @@ def test_a_root_at_the_wrong_level(tree, value):
 
 def test_hip_path_from_the_old_layout(tree):
     tree.text("rocm/share/hip/version", "HIP_VERSION_MAJOR=6\nHIP_VERSION_MINOR=3\n")
-    tree.setenv(HIP_PATH="%rocm/hip")
+    tree.setenv(HIP_PATH="%rocm/hip", PATH=NO_COMPILERS)
     tree.check().only("env/root-wrong-level", "HIP_PATH", tree.dir / "rocm/hip")
 
 
@@ -63,7 +64,7 @@ def test_hip_path_from_the_old_layout(tree):
     "name", ["CUDA_PATH", "ROCM_PATH", "MKLROOT", "DNNLROOT", "CMPLR_ROOT", "ONEAPI_ROOT", "CONDA_PREFIX"]
 )
 def test_roots_that_hold_nothing(tree, name):
-    tree.setenv(**{name: "%gone/away"})
+    tree.setenv(**{name: "%gone/away"}, PATH=NO_COMPILERS)
     assert verified(tree.check().only("env/root-missing", name))
     tree.at("gone/away/x")
     tree.check().only("env/root-without-toolkit", name)

@@ -7,6 +7,7 @@ from support.toolkits import shell
 
 def test_rocm_device_libraries_in_another_place(tree):
     toolkits.rocm(tree, "lib/llvm/amdgcn/bitcode")
+    tree.setenv(PATH=toolkits.NO_COMPILERS)
     finding = tree.check().only("toolchain/toolkit-incomplete", "device libraries")
     assert verified(finding) == [f"export HIP_DEVICE_LIB_PATH={tree.dir}/rocm/lib/llvm/amdgcn/bitcode"]
 
@@ -23,7 +24,7 @@ def test_the_real_clang_is_asked_about_hip(tree):
 def test_the_old_rocm_layout(tree):
     toolkits.rocm(tree)
     tree.text("rocm/bin/rocminfo")
-    toolkits.on_path(tree, "rocm/hip/bin")
+    tree.setenv(PATH=f"%rocm/hip/bin:{toolkits.NO_COMPILERS}")
     assert "rocm/bin:" in verified(tree.check().only("rocm/old-layout"))[0]
 
 

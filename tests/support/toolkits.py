@@ -6,6 +6,8 @@ from pathlib import Path
 
 from . import compiler, doctor
 
+# A PATH without the machine's own hipcc, which obeys ROCM_PATH and HIP_PATH.
+NO_COMPILERS = "/usr/sbin"
 VECTOR = "#include <vector>\nint main(int n, char **) { std::vector<long> v(n); v.push_back(1); }\n"
 
 
