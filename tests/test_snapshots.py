@@ -89,6 +89,12 @@ def test_no_secret_leaks_from_among_flags(tree, flag):
     assert "hush" not in text and "=[secret]" in text and "-DKEYS=4 " in text and " -march=x86-64" in text
 
 
+def test_no_secret_leaks_from_the_word_after_an_option(tree):
+    tree.setenv(CFLAGS="--api-token hush-hush-7 --sysroot plain-sysroot-7")
+    text = tree.run("snapshot").stdout
+    assert "hush" not in text and "--api-token [secret] --sysroot plain-sysroot-7" in text
+
+
 @pytest.mark.parametrize(
     "args",
     [["snapshot"], *(["check", "--format", f] for f in ("text", "json", "sarif", "junit", "markdown"))],

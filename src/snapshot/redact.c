@@ -78,6 +78,18 @@ static void consider_settings(struct redaction *redaction, const char *text) {
     }
 }
 
+/* As in --api-token x. Without a digit the word could be a plain one. */
+static void consider_options(struct redaction *redaction, const char *text) {
+    struct arena *arena = redaction->arena;
+    struct strings words = str_words(arena, strstr(text, "--") ? text : "", BLANKS);
+    for (size_t i = 1; i < words.count; i++) {
+        const char *option = words.items[i - 1], *value = words.items[i];
+        if (str_starts(option, "--") && !strchr(option, '=') && names_a_secret(arena, option) &&
+            *value != '-' && strpbrk(value, "0123456789"))
+            add_secret(redaction, str_without(arena, value, "\"'"));
+    }
+}
+
 void redaction_consider(struct redaction *redaction, const char *name, const char *value) {
     struct arena *arena = redaction->arena;
     for (const char *url = value; (url = strstr(url, "://"));) {
@@ -88,6 +100,7 @@ void redaction_consider(struct redaction *redaction, const char *name, const cha
             add_secret(redaction, str_slice(arena, colon + 1, (size_t)(url + length - colon - 1)));
     }
     consider_settings(redaction, value);
+    consider_options(redaction, value);
     if (!names_a_secret(arena, name))
         return;
     add_secret(redaction, value);
