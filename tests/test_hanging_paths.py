@@ -1,11 +1,20 @@
 """It always answers when a file server does not, on real FUSE mounts."""
 
+import os
+from pathlib import Path
+
 import pytest
 
 from support import toolkits
 from support.doctor import verified
 from support.elf import Elf
 from support.fuse import dead_mount, dying_mount
+
+
+def test_the_rest_of_the_machine_does_not_see_our_dead_mounts(tree):
+    with dead_mount(tree.dir / "nfs") as mount:
+        assert str(mount) in Path("/proc/thread-self/mounts").read_text()
+        assert str(mount) not in Path(f"/proc/{os.getppid()}/mounts").read_text()
 
 
 def test_a_dead_mount_ends_in_a_partial_report_that_names_it(tree):

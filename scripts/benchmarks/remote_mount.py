@@ -3,6 +3,7 @@
 import contextlib
 import ctypes
 import errno
+import functools
 import os
 import select
 import signal
@@ -19,6 +20,7 @@ INIT, OPENDIR, READDIR, RELEASEDIR = 26, 27, 28, 29
 UNANSWERED = {2, 36, 42}  # forgetting and interrupting
 REMOTE = {LOOKUP, GETATTR, READLINK, OPEN, READ, READDIR}
 ASYNC_READ, PARALLEL_DIROPS, DIRECT_IO, KEEP_CACHE, MNT_FORCE_AND_DETACH = 1, 1 << 18, 1, 2, 3
+CLONE_NEWNS, MS_REC, MS_PRIVATE = 0x20000, 0x4000, 0x40000
 CACHE_SECONDS = 60
 ReadTest = Callable[[str, int, int], bool]
 
@@ -103,9 +105,18 @@ def serve(device: int, mirror: Mirror, delay: float, hangs: ReadTest | None) -> 
             due.appendleft((0, reply))
 
 
+@functools.cache
+def keep_mounts_private() -> None:
+    """A dead mount hangs whoever touches it, such as `df`, so only our own children may see one."""
+    libc = ctypes.CDLL(None)
+    if libc.unshare(CLONE_NEWNS) or libc.mount(None, b"/", None, ctypes.c_ulong(MS_REC | MS_PRIVATE), None):
+        raise Unavailable("mount namespaces are not permitted")
+
+
 @contextlib.contextmanager
 def unserved_mount(directory: Path) -> Iterator[int]:
     """Yields the device from which a server would read."""
+    keep_mounts_private()
     libc = ctypes.CDLL(None)
     try:
         device = os.open("/dev/fuse", os.O_RDWR)
