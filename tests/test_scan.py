@@ -328,6 +328,16 @@ def test_jaxlib_and_its_rocm_plugins(tree):
     scan(tree).only("python/versions-disagree", "jax-rocm60-plugin", "0.4.30")
 
 
+def test_no_other_fortran_compiler_is_promised_to_read_a_wrappers_modules(tree):
+    script(tree, "env/bin/mpicc", 'CC="gone-cc"\n: $MPICH_CC')
+    script(tree, "env/bin/mpifort", 'FC="gone-gfortran"\n: $MPICH_FC')
+    tree.setenv(FC=str(script(tree, "other/gfortran", "")))
+    c, fortran = sorted(scan(tree)["findings"], key=lambda finding: finding["message"])
+    assert verified(c) == ["export MPICH_CC=gcc"] and "mpifort" not in c["message"]
+    assert not any(fix["verified"] for fix in fortran["fixes"])
+    assert "set MPICH_FC to a compiler that can read" in str(fortran["fixes"])
+
+
 def test_conda_is_named_for_its_own_compilers(tree):
     script(tree, "env/bin/mpicc", "CC=x86_64-conda-linux-gnu-cc")
     scan(tree).only("package/wrapper-compiler-missing", "install the conda package compilers")

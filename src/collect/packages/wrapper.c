@@ -138,6 +138,9 @@ bool wrapper_lacks_compiler(const struct collector *c, const struct wrapper *wra
     if (!compiler || compiler_present(c, compiler, bin))
         return false;
     bool recorded = compiler == wrapper->recorded;
+    /* Whether another compiler can read the wrapper's .mod files is not known without running it.
+     */
+    const char *modules = str_equal(wrapper->language, "FC") ? "Fortran" : NULL;
     FACT_ADD(
         c->facts, absent_compiler, .form = "wrapper", .package = path_dir(c->arena, wrapper->path),
         .user = wrapper->path, .file = recorded ? wrapper->site.file : NULL,
@@ -145,6 +148,7 @@ bool wrapper_lacks_compiler(const struct collector *c, const struct wrapper *wra
         .conda_package = str_contains(compiler, "-conda") && *compiler != '/' ? "compilers" : NULL,
         .line = recorded ? wrapper->site.line : 0, .compiler = compiler,
         .effect = idle && recorded ? "idle" : "likely", .variable = wrapper->override,
-        .substitute = compiler_substitute(c, wrapper->language));
+        .modules = modules,
+        .substitute = modules ? NULL : compiler_substitute(c, wrapper->language));
     return true;
 }
