@@ -18,6 +18,7 @@ enum { FIRST_BLOCK_SIZE = 16 * 1024, BLOCK_SIZE = 64 * 1024, HUGE_PAGE = 2 << 20
 
 struct block {
     struct block *next;
+    bool is_huge_page; /* and so not from malloc */
     max_align_t bytes[];
 };
 
@@ -33,6 +34,7 @@ struct arena {
     char *free_start;
     size_t free_size;
     size_t size; /* of all its blocks */
+    bool will_be_large;
 };
 
 void *arena_require(void *allocation) {
@@ -52,7 +54,10 @@ void arena_free(struct arena *arena) {
         item->release(item->resource);
     while (arena->blocks) {
         struct block *next = arena->blocks->next;
-        free(arena->blocks);
+        if (arena->blocks->is_huge_page)
+            munmap(arena->blocks, HUGE_PAGE);
+        else
+            free(arena->blocks);
         arena->blocks = next;
     }
     free(arena);
@@ -83,7 +88,28 @@ static void *add_block(struct arena *arena, size_t size) {
 
 /* An arena that has filled a huge page will likely fill more, and one fault is cheaper than 512. */
 static bool is_large(const struct arena *arena) {
-    return LARGEST_SHARED != 0 && arena->size >= HUGE_PAGE;
+    return LARGEST_SHARED != 0 && (arena->will_be_large || arena->size >= HUGE_PAGE);
+}
+
+void arena_expect_megabytes(struct arena *arena) {
+    arena->will_be_large = true;
+}
+
+/* Straight from the kernel, which has zeroed it; malloc's memory would be cleared a second time. */
+static struct block *map_huge_page(void) {
+    char *start = mmap(NULL, 2 * (size_t)HUGE_PAGE, PROT_READ | PROT_WRITE,
+                       MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (start == MAP_FAILED)
+        arena_require(NULL);
+    size_t lead = -(uintptr_t)start % HUGE_PAGE;
+    char *page = start + lead;
+    if (lead)
+        munmap(start, lead);
+    munmap(page + HUGE_PAGE, HUGE_PAGE - lead);
+    prefer_huge_pages(page, HUGE_PAGE);
+    struct block *block = (struct block *)page;
+    block->is_huge_page = true;
+    return block;
 }
 
 static void add_shared_block(struct arena *arena) {
@@ -93,9 +119,7 @@ static void add_shared_block(struct arena *arena) {
         arena->free_start = add_block(arena, arena->free_size);
         return;
     }
-    char *page = arena_require(aligned_alloc(HUGE_PAGE, HUGE_PAGE));
-    prefer_huge_pages(page, HUGE_PAGE);
-    arena->free_start = keep_block(arena, memset(page, 0, HUGE_PAGE), HUGE_PAGE);
+    arena->free_start = keep_block(arena, map_huge_page(), HUGE_PAGE);
     arena->free_size = HUGE_PAGE - sizeof(struct block);
 }
 

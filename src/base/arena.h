@@ -7,6 +7,8 @@ struct arena;
 
 struct arena *arena_new(void);
 void arena_free(struct arena *arena);
+/* Has it grow in huge pages from now on, as it would by itself after the first megabytes. */
+void arena_expect_megabytes(struct arena *arena);
 
 /* Zeroed memory, aligned for any type. Running out of memory ends the program with status 2. */
 void *arena_alloc(struct arena *arena, size_t size) __attribute__((returns_nonnull));

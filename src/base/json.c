@@ -132,10 +132,24 @@ bool json_has_valid_syntax(const char *text) {
     return is_valid;
 }
 
+/* cJSON's hooks take no context. */
+static struct arena *own_arena;
+
+static void *allocate_own(size_t size) {
+    return arena_alloc(own_arena, size);
+}
+
+static void keep_own(void *memory) {
+    (void)memory;
+}
+
+/* The tree goes into the arena, since malloc took nearly half of the time. */
 const cJSON *json_parse_own(struct arena *arena, const char *text) {
-    cJSON *tree = arena_require(cJSON_Parse(text));
-    arena_defer(arena, release, tree);
-    return tree;
+    own_arena = arena;
+    cJSON_InitHooks(&(cJSON_Hooks){allocate_own, keep_own});
+    cJSON *tree = cJSON_Parse(text);
+    cJSON_InitHooks(NULL);
+    return arena_require(tree);
 }
 
 const cJSON *json_get(const cJSON *object, const char *key) {

@@ -11,7 +11,8 @@ bool json_has_valid_syntax(const char *text);
 /* Parses a whole document, which the arena then owns. A byte-order mark is skipped. */
 const cJSON *json_parse(struct arena *arena, const char *text, size_t length, struct error *error);
 
-/* The same for text that the program made itself, which needs no checks. */
+/* The same for text that the program made itself, which needs no checks. The tree must not be
+ * changed, and no other thread may use cJSON meanwhile. */
 const cJSON *json_parse_own(struct arena *arena, const char *text);
 
 const cJSON *json_get(const cJSON *object, const char *key);

@@ -225,8 +225,7 @@ void deliver_failure(struct invocation *invocation) {
     delivery_list_unread(invocation, &diagnosis);
     struct redaction redaction = delivery_redaction(invocation, facts, &diagnosis);
     redact_all(&redaction, facts, &diagnosis);
-    const struct rulebook *book =
-        rulebook_new(arena, BUILTIN_FILES, BUILTIN_FILE_COUNT, RULES_BARE);
+    const struct rulebook *book = rulebook_new(arena, &BUILTINS, RULES_BARE);
     const struct report report = {
         .command = COMMANDS[options->command]->name, .facts = facts, .diagnosis = &diagnosis};
     deliver_report(invocation, &book->tables, &report, "");

@@ -77,8 +77,7 @@ static struct strings rule_dirs(struct invocation *invocation) {
 }
 
 struct rulebook *site_rulebook(struct invocation *invocation, enum rule_detail detail) {
-    struct rulebook *book =
-        rulebook_new(invocation->arena, BUILTIN_FILES, BUILTIN_FILE_COUNT, detail);
+    struct rulebook *book = rulebook_new(invocation->arena, &BUILTINS, detail);
     size_t earlier_problems = invocation->problems.count;
     struct strings dirs = rule_dirs(invocation);
     vec_each (dir, &dirs) {

@@ -119,8 +119,7 @@ const char *untraced_reason(const struct invocation *invocation) {
     if (invocation->options->no_trace)
         return "--no-trace";
     /* Only the built-in rows count: a site's file could hang before the command starts. */
-    const struct rulebook *book =
-        rulebook_new(arena, BUILTIN_FILES, BUILTIN_FILE_COUNT, RULES_BARE);
+    const struct rulebook *book = rulebook_new(arena, &BUILTINS, RULES_BARE);
     const struct search search = {arena, &book->tables, invocation->env};
     const struct strings *argv = &invocation->options->operands;
     const char *reason = reason_in_words(&search, argv);

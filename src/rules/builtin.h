@@ -4,15 +4,20 @@
 
 #include "facts/schema.h"
 
+/* It holds offsets, since ld.so would have to relocate pointers at every start. */
 struct builtin_file {
-    const char *name;
-    const char *id; /* of the rule, or the name of the table */
-    const char *bare, *with_examples;
+    uint32_t name, id; /* in `names`; a table's id is its name */
+    uint32_t bare, with_examples;
     bool is_table;
     bool has_symptoms;
     struct kind_set needs, negates; /* as in its pattern */
 };
 
-/* The rules among them are sorted by id. */
-extern const struct builtin_file BUILTIN_FILES[];
-extern const size_t BUILTIN_FILE_COUNT;
+struct builtins {
+    const struct builtin_file *files; /* the rules among them are sorted by id */
+    size_t count;
+    /* Runs of strings. They lie apart, so that a run touches few of the program's pages. */
+    const char *names, *bare, *with_examples;
+};
+
+extern const struct builtins BUILTINS;

@@ -164,6 +164,8 @@ static void judge_rule(struct engine *engine, const struct rule *rule,
     bool may_match =
         has_needed_facts(facts, rule) &&
         rulebook_open(engine->book, rule, &(struct error){.arena = engine->book->arena});
+    /* Inventories cost system calls, which a rule about another kind of machine need not spend. */
+    may_match = may_match && !matcher_fails_at_once(&engine->matcher, &rule->pattern);
     if (may_match) {
         collect_general(engine, &kinds);
         collect_general(engine, &rule->pattern.may_use);

@@ -270,3 +270,13 @@ bool matcher_run(struct matcher *matcher, const struct pattern *pattern, struct 
     solve(&search, (struct goal){.clause = first, .end = first + pattern->clauses.count});
     return !search.exhausted;
 }
+
+bool matcher_fails_at_once(struct matcher *matcher, const struct pattern *pattern) {
+    const struct clause *first = pattern->clauses.items;
+    if (first->type != CLAUSE_RECORD || !first->kind || first->kind->is_general)
+        return false;
+    struct search search = {.matcher = matcher};
+    bool found = false;
+    solve(&search, (struct goal){first, first + 1, &found, NULL});
+    return !found && !search.exhausted;
+}

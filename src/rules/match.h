@@ -23,3 +23,5 @@ enum { MATCH_MOST_ROWS = 200000, MATCH_MOST_STEPS = 50000000 };
 struct matcher matcher_new(struct arena *arena, const struct facts *facts);
 /* Returns false, with the rows found so far, when a limit was reached. */
 bool matcher_run(struct matcher *matcher, const struct pattern *pattern, struct rows *rows);
+/* Whether no fact fits the first clause, whatever inventories and lookups may yet be added. */
+bool matcher_fails_at_once(struct matcher *matcher, const struct pattern *pattern);

@@ -3,22 +3,27 @@
 #include "facts/domain.h"
 #include "rules/lint.h"
 
-struct rulebook *rulebook_new(struct arena *arena, const struct builtin_file *files, size_t count,
+struct rulebook *rulebook_new(struct arena *arena, const struct builtins *builtins,
                               enum rule_detail detail) {
     struct rulebook *book = ARENA_NEW(arena, struct rulebook);
     book->arena = book->tables.arena = arena;
-    for (size_t i = 0; i < count; i++) {
-        const struct builtin_file *file = &files[i];
-        const struct rule rule = {.id = file->id,
-                                  .file = file->name,
-                                  .builtin = file,
-                                  .pattern = {.needs = file->needs, .negates = file->negates},
-                                  .unparsed =
-                                      detail == RULES_BARE ? file->bare : file->with_examples};
-        if (file->is_table)
-            tables_defer(&book->tables, file->id, file->bare);
-        else
-            vec_push(arena, &book->rules, arena_copy(arena, &rule, sizeof rule));
+    for (size_t i = 0; builtins && i < builtins->count; i++) {
+        const struct builtin_file *file = &builtins->files[i];
+        const char *id = builtins->names + file->id;
+        const char *bare = builtins->bare + file->bare;
+        if (file->is_table) {
+            tables_defer(&book->tables, id, bare);
+            continue;
+        }
+        struct rule *rule = ARENA_NEW(arena, struct rule);
+        rule->id = id;
+        rule->file = builtins->names + file->name;
+        rule->builtin = file;
+        rule->pattern.needs = file->needs;
+        rule->pattern.negates = file->negates;
+        rule->unparsed =
+            detail == RULES_BARE ? bare : builtins->with_examples + file->with_examples;
+        vec_push(arena, &book->rules, rule);
     }
     return book;
 }

@@ -24,7 +24,7 @@ struct rulebook {
 /* Only `rules` pays for parsing examples. */
 enum rule_detail { RULES_BARE, RULES_WITH_EXAMPLES };
 /* A book of embedded files, none of which is parsed yet. */
-struct rulebook *rulebook_new(struct arena *arena, const struct builtin_file *files, size_t count,
+struct rulebook *rulebook_new(struct arena *arena, const struct builtins *builtins,
                               enum rule_detail detail);
 /* Parses a built-in rule if it has not been. Until then only its id and sources are set. */
 bool rulebook_open(const struct rulebook *book, const struct rule *rule, struct error *error);

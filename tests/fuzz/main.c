@@ -29,7 +29,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     static const struct rulebook *book;
     static int descriptor;
     if (!book) {
-        book = rulebook_new(arena_new(), BUILTIN_FILES, BUILTIN_FILE_COUNT, RULES_BARE);
+        book = rulebook_new(arena_new(), &BUILTINS, RULES_BARE);
         descriptor = memfd_create("input", 0);
     }
     if (ftruncate(descriptor, 0) != 0 || pwrite(descriptor, data, size, 0) != (ssize_t)size)

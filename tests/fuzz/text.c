@@ -90,7 +90,7 @@ void fuzz_log(const struct input *input) {
 }
 
 void fuzz_rules(const struct input *input) {
-    struct rulebook *book = rulebook_new(input->arena, NULL, 0, RULES_BARE);
+    struct rulebook *book = rulebook_new(input->arena, NULL, RULES_BARE);
     const char *table =
         "{\"table\": \"t\", \"meaning\": \"m\", \"columns\": {\"id\": {\"type\": \"text\", \"meaning\": \"m\"}}, \"rows\": [{\"id\": \"a\"}]}";
     struct rule_file files[] = {{"t.json", table, strlen(table)},

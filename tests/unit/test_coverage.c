@@ -8,7 +8,7 @@ static const char NO_TOOLKIT[] =
 
 static const struct diagnosis *diagnose(struct arena *arena, enum coverage environment,
                                         enum coverage toolkits) {
-    struct rulebook *book = rulebook_new(arena, NULL, 0, RULES_BARE);
+    struct rulebook *book = rulebook_new(arena, NULL, RULES_BARE);
     struct strings problems = {0};
     struct rule_file file = {"test.json", NO_TOOLKIT, sizeof NO_TOOLKIT - 1};
     rulebook_add(book, &(struct rule_files){.items = &file, .count = 1}, &problems);

@@ -15,6 +15,7 @@ enum {
     FLAGS_AT = 40
 };
 enum { KIND_PTX = 1, KIND_CUBIN = 2, KIND_LTO = 8, FLAG_EXACT = 0x100000, FLAG_FAMILY = 0x200000 };
+enum { LARGEST_EMPTY_CUBIN = 8192 };
 
 struct container {
     struct images images;
@@ -144,6 +145,15 @@ static struct images keep_images(struct arena *arena, const struct images *image
                            images->count, images->count};
 }
 
+static bool surely_has_kernels(const struct container *container) {
+    if (container->is_empty || container->largest_entry <= LARGEST_EMPTY_CUBIN)
+        return false;
+    vec_each (image, &container->images)
+        if (image_vendor(image))
+            return true;
+    return false;
+}
+
 static container_list read_section(struct code_reader *reader, const struct elf_section *section) {
     container_list containers = {0};
     if (!section)
@@ -171,6 +181,8 @@ static container_list read_section(struct code_reader *reader, const struct elf_
         images = container.images;
         container.images = keep_images(reader->scratch, &images, &containers);
         vec_push(reader->scratch, &containers, container);
+        if (reader->is_glance && surely_has_kernels(&container))
+            break;
         at += skip + size;
     }
     return containers;
@@ -217,7 +229,6 @@ static void mark_link_results(struct code_reader *reader, const struct elf_unit 
  * can also hold the device runtime, which has other cubins than the code that was linked. nvcc
  * links even when nothing is relocatable, and leaves a cubin without kernels that says nothing. */
 void read_cuda_fatbins(struct code_reader *reader, const struct elf_unit *unit) {
-    enum { LARGEST_EMPTY_CUBIN = 8192 };
     container_list linked = read_section(reader, elf_find_section(unit, ".nv_fatbin"));
     container_list relocatable = read_section(reader, elf_find_section(unit, "__nv_relfatbin"));
     mark_link_results(reader, unit, &linked);

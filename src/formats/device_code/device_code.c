@@ -155,15 +155,26 @@ static void read_unit(const struct elf_unit *unit, void *context) {
     }
 }
 
-const struct device_code *device_code_read(struct arena *arena, struct fs *fs, const char *path,
-                                           struct offload_hints hints) {
+static const struct device_code *read_file(struct arena *arena, struct fs *fs, const char *path,
+                                           struct offload_hints hints, bool is_glance) {
     struct arena *scratch = arena_new();
     struct code_reader reader = {.arena = arena,
                                  .scratch = scratch,
                                  .code = ARENA_NEW(arena, struct device_code),
                                  .hints = hints,
+                                 .is_glance = is_glance,
                                  .modules.arena = scratch};
     reader.code->unseen = elf_visit_units(fs, arena, path, read_unit, &reader);
     arena_free(scratch);
     return reader.code;
+}
+
+const struct device_code *device_code_read(struct arena *arena, struct fs *fs, const char *path,
+                                           struct offload_hints hints) {
+    return read_file(arena, fs, path, hints, false);
+}
+
+const struct device_code *device_code_glance(struct arena *arena, struct fs *fs, const char *path,
+                                             struct offload_hints hints) {
+    return read_file(arena, fs, path, hints, true);
 }

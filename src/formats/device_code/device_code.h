@@ -55,6 +55,9 @@ struct offload_hints {
 /* Reads a library, program, object file or static archive. */
 const struct device_code *device_code_read(struct arena *arena, struct fs *fs, const char *path,
                                            struct offload_hints hints);
+/* Enough to tell whose GPUs it is for: of a CUDA fat binary, only up to the first kernels. */
+const struct device_code *device_code_glance(struct arena *arena, struct fs *fs, const char *path,
+                                             struct offload_hints hints);
 
 /* nvidia, amd or intel; NULL for IMAGE_OTHER. */
 const char *image_vendor(const struct image *image);

@@ -22,6 +22,7 @@ struct code_reader {
     struct arena *arena, *scratch; /* of the result, and of the reading */
     struct device_code *code;
     struct offload_hints hints;
+    bool is_glance;
     struct map modules;
     size_t steps;
     const char *place;              /* the section being read */

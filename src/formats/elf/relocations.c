@@ -2,6 +2,7 @@
 #include "formats/elf/reader.h"
 
 enum { NO_EFFECT = -1, NO_SYMBOL = -2, UNSUPPORTED = -3 };
+enum { SMALLEST_PAGE = 4096 };
 
 struct walk {
     struct elf_reader *reader;
@@ -89,7 +90,6 @@ static void record(struct walk *walk, uint32_t symbol, enum elf_use use) {
 
 /* Relocations come in runs, and what holds for an address holds for its page. */
 static bool check_destination(struct walk *walk, uint64_t address) {
-    enum { SMALLEST_PAGE = 4096 };
     struct elf_reader *reader = walk->reader;
     if (address / SMALLEST_PAGE == walk->sound_page)
         return true;
@@ -122,6 +122,12 @@ static bool visit(struct walk *walk, const Elf64_Rela *relocation) {
     return true;
 }
 
+/* Linkers sort them by symbol, and every C++ class refers to the same few. */
+static bool tells_nothing_new(const Elf64_Rela *last, const Elf64_Rela *next) {
+    return next->r_info == last->r_info &&
+           next->r_offset / SMALLEST_PAGE == last->r_offset / SMALLEST_PAGE;
+}
+
 static bool walk_table(struct walk *walk, uint64_t address, uint64_t size, uint64_t skipped) {
     struct elf_reader *reader = walk->reader;
     if (size > image_span(&reader->image, address) || size > reader->file->size)
@@ -132,7 +138,7 @@ static bool walk_table(struct walk *walk, uint64_t address, uint64_t size, uint6
         if (!image_read(&reader->image, address + at * sizeof *batch, batch, count * sizeof *batch))
             return reader_unreadable(reader, "relocation table");
         for (size_t i = 0; i < count; i++)
-            if (!visit(walk, &batch[i]))
+            if (!(i && tells_nothing_new(&batch[i - 1], &batch[i])) && !visit(walk, &batch[i]))
                 return false;
     }
     return true;

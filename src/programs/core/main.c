@@ -32,6 +32,8 @@ static enum exit_status finish(struct invocation *invocation, enum exit_status s
     int write_error = invocation->output ? self_print(invocation->output) : 0;
     if (write_error)
         invocation_fail(invocation, "cannot write the report: %s", strerror(write_error));
+    if (!invocation->warnings.count && !invocation->problems.count)
+        return status;
     const struct redaction secrets = delivery_secrets(invocation);
     vec_each (warning, &invocation->warnings)
         fprintf(stderr, "accel-doctor: warning: %s\n",
@@ -45,6 +47,7 @@ static enum exit_status finish(struct invocation *invocation, enum exit_status s
 static int run_command(void *context) {
     struct invocation *invocation = context;
     struct arena *arena = invocation->arena;
+    arena_expect_megabytes(arena);
     const char *sysroot = invocation->options->sysroot;
     struct error error = {.arena = arena};
     invocation->outer_fs = fs_new(arena);

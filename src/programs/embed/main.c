@@ -7,29 +7,49 @@
 #include <errno.h>
 #include <stdio.h>
 
-static void add_literal(struct buffer *code, const cJSON *document) {
-    char *text = arena_require(cJSON_PrintUnformatted(document));
-    buffer_add(code, ",\n     \"");
+/* One C literal that holds many strings. */
+struct pool {
+    struct buffer code;
+    size_t size;
+};
+
+struct output {
+    struct buffer files;
+    struct pool names, bare, with_examples;
+};
+
+/* Returns its offset. */
+static size_t add_string(struct pool *pool, const char *text) {
+    size_t offset = pool->size;
+    buffer_add(&pool->code, "    \"");
     for (const char *at = text; *at; at++) {
         /* A question mark could start a trigraph. */
         if (strchr("\"\\?", *at))
-            buffer_add_char(code, '\\');
-        buffer_add_char(code, *at);
+            buffer_add_char(&pool->code, '\\');
+        buffer_add_char(&pool->code, *at);
     }
-    buffer_add_char(code, '"');
-    cJSON_free(text);
+    buffer_add(&pool->code, "\\0\"\n");
+    pool->size += strlen(text) + 1;
+    return offset;
 }
 
-static void add_document(struct buffer *code, const char *file, const char *id,
+static size_t add_json(struct pool *pool, const cJSON *document) {
+    char *text = arena_require(cJSON_PrintUnformatted(document));
+    size_t offset = add_string(pool, text);
+    cJSON_free(text);
+    return offset;
+}
+
+static void add_document(struct output *output, const char *file, const char *id,
                          const cJSON *document) {
     cJSON *bare = arena_require(cJSON_Duplicate(document, true));
     cJSON_DeleteItemFromObjectCaseSensitive(bare, "examples");
-    buffer_format(code, "    {\"%s\", \"%s\"", file, id);
-    add_literal(code, bare);
-    if (!json_get(document, "table"))
-        add_literal(code, document);
-    else
-        buffer_add(code, ", 0");
+    bool is_table = json_get(document, "table") != NULL;
+    buffer_format(&output->files, "    {%zu", add_string(&output->names, file));
+    buffer_format(&output->files, ", %zu", add_string(&output->names, id));
+    buffer_format(&output->files, ", %zu", add_json(&output->bare, bare));
+    buffer_format(&output->files, ", %zu",
+                  is_table ? 0 : add_json(&output->with_examples, document));
     cJSON_Delete(bare);
 }
 
@@ -40,8 +60,9 @@ static void add_kinds(struct buffer *code, const struct kind_set *kinds) {
     buffer_add(code, "}}");
 }
 
-static void add_rule(struct buffer *code, const struct rule *rule) {
-    add_document(code, rule->file, rule->id, rule->document);
+static void add_rule(struct output *output, const struct rule *rule) {
+    struct buffer *code = &output->files;
+    add_document(output, rule->file, rule->id, rule->document);
     buffer_format(code, ", false, %d", rule->symptoms.count > 0);
     add_kinds(code, &rule->pattern.needs);
     add_kinds(code, &rule->pattern.negates);
@@ -69,7 +90,8 @@ static void append_parts(const cJSON *table, cJSON *const *documents, size_t cou
     }
 }
 
-static void add_tables(struct buffer *code, const struct rule_files *files, struct error *error) {
+static void add_tables(struct output *output, const struct rule_files *files, struct error *error) {
+    struct buffer *code = &output->files;
     cJSON **documents = arena_array(code->arena, files->count, sizeof(cJSON *));
     for (size_t i = 0; i < files->count; i++)
         documents[i] =
@@ -81,10 +103,19 @@ static void add_tables(struct buffer *code, const struct rule_files *files, stru
         cJSON *table = arena_require(cJSON_Duplicate(documents[i], true));
         append_parts(table, documents, files->count);
         cJSON_DeleteItemFromObjectCaseSensitive(table, "sources");
-        add_document(code, files->items[i].name, name, table);
+        add_document(output, files->items[i].name, name, table);
         buffer_add(code, ", true, false, {{0}}, {{0}}},\n");
         cJSON_Delete(table);
     }
+}
+
+static const char *source_text(struct arena *arena, struct output *output) {
+    return str_format(arena,
+                      "#include \"rules/builtin.h\"\n\n"
+                      "static const struct builtin_file FILES[] = {\n%s};\n"
+                      "const struct builtins BUILTINS = {FILES, COUNT_OF(FILES),\n%s,\n%s,\n%s};\n",
+                      buffer_text(&output->files), buffer_text(&output->names.code),
+                      buffer_text(&output->bare.code), buffer_text(&output->with_examples.code));
 }
 
 static bool embed(struct arena *arena, int argc, char **argv, struct error *error) {
@@ -98,22 +129,20 @@ static bool embed(struct arena *arena, int argc, char **argv, struct error *erro
             return error_set(error, "%s: %s", argv[i], strerror(errno));
         vec_push(arena, &files, (struct rule_file){argv[i], (const char *)text.data, text.size});
     }
-    struct rulebook *book = rulebook_new(arena, NULL, 0, RULES_BARE);
+    struct rulebook *book = rulebook_new(arena, NULL, RULES_BARE);
     rulebook_add(book, &files, &problems);
     if (problems.count)
         return error_set(error, "%s", strings_join(arena, &problems, "\n"));
 
-    struct buffer code = {.arena = arena};
-    buffer_add(&code,
-               "#include \"rules/builtin.h\"\n\nconst struct builtin_file BUILTIN_FILES[] = {\n");
-    add_tables(&code, &files, error);
+    const struct buffer empty = {.arena = arena};
+    struct output output = {empty, {empty, 0}, {empty, 0}, {empty, 0}};
+    add_tables(&output, &files, error);
     vec_each (rule, &book->rules)
-        add_rule(&code, *rule);
-    buffer_add(&code, "};\nconst size_t BUILTIN_FILE_COUNT = COUNT_OF(BUILTIN_FILES);\n");
+        add_rule(&output, *rule);
 
-    FILE *output = fopen(argv[1], "w");
-    bool written = output && fputs(buffer_text(&code), output) != EOF;
-    return (output && fclose(output) == 0 && written) ||
+    FILE *file = fopen(argv[1], "w");
+    bool written = file && fputs(source_text(arena, &output), file) != EOF;
+    return (file && fclose(file) == 0 && written) ||
            error_set(error, "%s: %s", argv[1], strerror(errno));
 }
 

@@ -17,8 +17,13 @@ static bool steers_loader(const char *entry) {
 
 /* A container may have no /proc, but the kernel also tells us the path that it executed. */
 static bool find_self(char self[PATH_MAX]) {
+    ssize_t length = readlink("/proc/self/exe", self, PATH_MAX - 1);
+    if (length > 0) {
+        self[length] = '\0';
+        return true;
+    }
     const char *executed = (const char *)getauxval(AT_EXECFN); // NOLINT(performance-no-int-to-ptr)
-    return realpath("/proc/self/exe", self) || (executed && realpath(executed, self));
+    return executed && realpath(executed, self);
 }
 
 static int fail(const char *what, const char *path) {

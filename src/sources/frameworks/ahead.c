@@ -2,6 +2,7 @@
  * read while the other is asked. */
 #include "formats/elf/read_ahead.h"
 #include "sources/frameworks/review.h"
+#include "sources/gpu_code/reading.h"
 #include "sources/registry.h"
 
 void collect_libraries_ahead(const struct collector *c) {
@@ -16,6 +17,8 @@ void collect_libraries_ahead(const struct collector *c) {
             strings_extend(c->arena, &paths, &files);
         }
     }
+    /* Only one errand runs at a time. */
+    code_await_reading(c);
     c->examination->libraries_ahead = elf_start_reading(c->loader->files, &paths);
 }
 

@@ -93,11 +93,13 @@ static const char *find_unlinked(const struct survey *survey, const struct ld_ob
 
 /* ROCm's programs reach their runtime by an rpath, so ld.so need not find it by itself. */
 static const char *find_in_toolkit(const struct collector *c, const struct record *row) {
-    const struct record *layout =
-        table_lookup(c->tables, "toolkits", "id", record_text(row, "toolkit"));
+    const char *id = record_text(row, "toolkit");
+    if (!id)
+        return NULL;
+    const struct record *layout = table_lookup(c->tables, "toolkits", "id", id);
     const char *root = record_text(layout, "default");
     facts_each (toolkit, toolkit, c->facts)
-        if (toolkit->in_use && str_equal(toolkit->id, record_text(row, "toolkit")))
+        if (toolkit->in_use && str_equal(toolkit->id, id))
             root = toolkit->root;
     const char *path =
         root ? str_format(c->arena, "%s/lib/%s", root, record_text(row, "name")) : NULL;

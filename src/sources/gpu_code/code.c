@@ -36,7 +36,7 @@ static struct coded_file read_with_kpacks(const struct collector *c, const char 
 
 void code_add_vendors(const struct scope *scope, struct strings *vendors) {
     const struct collector *c = scope->collector;
-    const struct device_code *code = code_read_file(c, scope->name, true).code;
+    const struct device_code *code = code_glance_at(c, scope->name);
     struct strings gpu_libraries = {0};
     for (size_t i = 0; scope->process && i < scope->process->objects.count; i++) {
         const char *name = path_base(scope->process->objects.items[i]->name);
@@ -364,7 +364,6 @@ void collect_device_code(const struct collector *c) {
 }
 
 void collect_used_vendors(const struct collector *c) {
-    code_await_reading(c);
     if (c->subject->vendor)
         vec_push(c->arena, &c->examination->used_vendors, c->subject->vendor);
     /* A package may be built for the wrong vendor, so every vendor's GPUs are sought. */

@@ -12,6 +12,7 @@ struct pending_code {
 struct code_ahead {
     VEC(struct pending_code) pending;
     struct fs_errand *errand;
+    const struct device_code *glance;
 };
 
 bool code_registers_gcc_images(const struct elf_file *elf) {
@@ -39,6 +40,7 @@ struct coded_file code_read_file(const struct collector *c, const char *path, bo
     struct coded_file file = {path, elf_open(c->loader->files, path), &none, is_target};
     if (!may_hold_code(file.elf))
         return file;
+    code_await_reading(c);
     const char *key = key_of(c, file.elf);
     file.code = map_get(c->device_code, key);
     if (!file.code) {
@@ -49,13 +51,28 @@ struct coded_file code_read_file(const struct collector *c, const char *path, bo
     return file;
 }
 
+static bool is_reading(const struct code_ahead *ahead) {
+    return ahead && ahead->errand;
+}
+
+const struct device_code *code_glance_at(const struct collector *c, const char *path) {
+    struct code_ahead *ahead = c->examination->code_ahead;
+    const struct elf_file *elf = elf_open(c->loader->files, path);
+    /* With several files, the glances would repeat most of the errand's work. */
+    if (!is_reading(ahead) || ahead->pending.count > 1 || ahead->pending.items->file.elf != elf)
+        return code_read_file(c, path, true).code;
+    if (!ahead->glance)
+        ahead->glance = device_code_glance(c->arena, c->fs, path, ahead->pending.items->hints);
+    return ahead->glance;
+}
+
 static void read_pending(struct fs *fs, struct arena *arena, size_t index, void *all) {
     struct pending_code *pending = (struct pending_code *)all + index;
     pending->file.code = device_code_read(arena, fs, pending->file.path, pending->hints);
 }
 
 /* A vendor's library has thousands of images, each a read of its own. They take as long as the
- * model of its load, so the two run side by side. */
+ * model of its load and the survey of the machine, so they run beside those. */
 void collect_code_ahead(const struct collector *c) {
     enum { WORTH_A_THREAD = 16 << 20 };
     struct code_ahead *ahead = ARENA_NEW(c->arena, struct code_ahead);
@@ -77,10 +94,15 @@ void collect_code_ahead(const struct collector *c) {
 }
 
 void code_await_reading(const struct collector *c) {
-    const struct code_ahead *ahead = c->examination->code_ahead;
-    if (!ahead || !ahead->errand)
+    struct code_ahead *ahead = c->examination->code_ahead;
+    if (!is_reading(ahead))
         return;
     fs_await_errand(ahead->errand);
+    ahead->errand = NULL;
     vec_each (pending, &ahead->pending)
         map_put(c->device_code, key_of(c, pending->file.elf), pending->file.code);
+}
+
+void collect_code_read(const struct collector *c) {
+    code_await_reading(c);
 }

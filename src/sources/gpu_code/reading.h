@@ -14,6 +14,8 @@ struct coded_file {
 
 struct coded_file code_read_file(const struct collector *collector, const char *path,
                                  bool is_target);
+/* At least enough of its code to tell the vendors, without waiting for collect_code_ahead. */
+const struct device_code *code_glance_at(const struct collector *collector, const char *path);
 bool code_registers_gcc_images(const struct elf_file *elf);
 /* Takes in what collect_code_ahead has read meanwhile. */
 void code_await_reading(const struct collector *collector);
