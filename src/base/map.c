@@ -8,21 +8,26 @@ struct map_slot {
     uint64_t hash;
 };
 
-/* Eight bytes at a step, since most keys are long paths. */
-static uint64_t hash_of(const char *key) {
-    const uint64_t odd = 0x9e3779b97f4a7c15;
-    size_t length = strlen(key);
-    uint64_t hash = length, word;
-    for (; length >= sizeof word; key += sizeof word, length -= sizeof word) {
-        memcpy(&word, key, sizeof word);
-        hash = (hash ^ word) * odd;
-        hash ^= hash >> 32;
+/* The two halves of a product, in which every bit of each factor has a say. */
+static uint64_t mix(uint64_t hash, uint64_t word) {
+    __extension__ unsigned __int128 product = (unsigned __int128)(hash ^ word) * 0x9e3779b97f4a7c15;
+    return (uint64_t)product ^ (uint64_t)(product >> 64);
+}
+
+/* Eight bytes at a step, since most keys are long paths. The last step overlaps the one before. */
+static uint64_t hash_of(const char *key, size_t length) {
+    uint64_t hash = length, word = 0;
+    if (length < sizeof word) {
+        while (*key)
+            word = word << 8 | (unsigned char)*key++;
+        return mix(0, mix(hash, word));
     }
-    for (word = 0; length; length--)
-        word = word << 8 | (unsigned char)*key++;
-    hash = (hash ^ word) * odd;
-    hash = (hash ^ hash >> 32) * odd;
-    return hash ^ hash >> 32;
+    for (size_t at = 0; at < length - sizeof word; at += sizeof word) {
+        memcpy(&word, key + at, sizeof word);
+        hash = mix(hash, word);
+    }
+    memcpy(&word, key + length - sizeof word, sizeof word);
+    return mix(0, mix(hash, word));
 }
 
 static struct map_slot *find(const struct map *map, const char *key, uint64_t hash) {
@@ -34,12 +39,14 @@ static struct map_slot *find(const struct map *map, const char *key, uint64_t ha
 }
 
 void *map_get(const struct map *map, const char *key) {
-    return map->count ? (void *)find(map, key, hash_of(key))->value : NULL;
+    return map->count ? (void *)find(map, key, hash_of(key, strlen(key)))->value : NULL;
 }
 
 static void grow(struct map *map) {
+    enum { FIRST_CAPACITY = 16, SMALL = 256 };
     struct map old = *map;
-    map->capacity = old.capacity ? old.capacity * 2 : 16;
+    /* A scan makes thousands of small maps, and each step leaves its slots behind. */
+    map->capacity = old.capacity ? old.capacity * (old.capacity < SMALL ? 4 : 2) : FIRST_CAPACITY;
     map->slots = arena_array(map->arena, map->capacity, sizeof *map->slots);
     for (size_t i = 0; i < old.capacity; i++)
         if (old.slots[i].key)
@@ -49,10 +56,11 @@ static void grow(struct map *map) {
 void map_put(struct map *map, const char *key, const void *value) {
     if (map->count * 2 >= map->capacity)
         grow(map);
-    uint64_t hash = hash_of(key);
+    size_t length = strlen(key);
+    uint64_t hash = hash_of(key, length);
     struct map_slot *slot = find(map, key, hash);
     if (!slot->key) {
-        *slot = (struct map_slot){.key = str_copy(map->arena, key), .hash = hash};
+        *slot = (struct map_slot){.key = str_slice(map->arena, key, length), .hash = hash};
         map->count++;
     }
     slot->value = value;

@@ -38,13 +38,11 @@ char *str_format(struct arena *arena, const char *format, ...) {
     return text;
 }
 
-bool str_equal(const char *a, const char *b) {
-    return a && b && strcmp(a, b) == 0;
-}
-
 const char *str_after(const char *text, const char *prefix) {
+    if (!text || (*prefix && *text != *prefix))
+        return NULL;
     size_t length = strlen(prefix);
-    return text && strncmp(text, prefix, length) == 0 ? text + length : NULL;
+    return strncmp(text, prefix, length) == 0 ? text + length : NULL;
 }
 
 bool str_starts(const char *text, const char *prefix) {

@@ -93,16 +93,15 @@ static bool test_passes(const struct search *search, const struct clause *clause
     return term_accepts(search, &clause->operand, clause->comparison, subject);
 }
 
-/* Whether the clause after this one is a test that is already known to fail. A table's list of
- * wildcards is mostly followed by one, and few of them pass it. */
-static bool fails_next_test(const struct search *search, struct goal goal) {
+/* The text that the next clause tests against the wildcard in `variable`, or NULL. A table's list
+ * of wildcards is mostly followed by such a test, and few of them pass it. */
+static const char *text_to_fit(const struct search *search, struct goal goal, size_t variable) {
     const struct clause *next = goal.clause + 1;
-    if (next == goal.end || next->type != CLAUSE_TEST ||
-        search->values[next->subject].type == VALUE_UNBOUND)
-        return false;
-    if (next->operand.is_variable && search->values[next->operand.variable].type == VALUE_UNBOUND)
-        return false;
-    return !test_passes(search, next);
+    if (next == goal.end || next->type != CLAUSE_TEST || next->comparison != IS_GLOB ||
+        !next->operand.is_variable || next->operand.variable != variable)
+        return NULL;
+    struct value subject = search->values[next->subject];
+    return subject.type == VALUE_TEXT ? subject.text : NULL;
 }
 
 static bool unify(struct search *search, const struct record *record, size_t position,
@@ -114,15 +113,19 @@ static bool unify(struct search *search, const struct record *record, size_t pos
     const struct field_term *wanted = &goal.clause->fields.items[position];
     struct value *slot = &search->values[wanted->term.variable], value;
     bool binds = wanted->term.is_variable && slot->type == VALUE_UNBOUND;
+    const char *text = binds && wanted->field->type == FIELD_LIST
+                           ? text_to_fit(search, goal, wanted->term.variable)
+                           : NULL;
     for (size_t item = 0; field_value(record, wanted->field, item, &value); item++) {
         if (!binds) {
             if (term_accepts(search, &wanted->term, IS_EQ, value))
                 return unify(search, record, position + 1, goal);
             continue;
         }
+        if (text && (value.type != VALUE_TEXT || !str_glob(text, value.text)))
+            continue;
         *slot = value;
-        bool is_futile = wanted->field->type == FIELD_LIST && fails_next_test(search, goal);
-        bool go_on = is_futile || unify(search, record, position + 1, goal);
+        bool go_on = unify(search, record, position + 1, goal);
         slot->type = VALUE_UNBOUND;
         if (!go_on)
             return false;

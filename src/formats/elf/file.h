@@ -65,6 +65,7 @@ struct elf_file {
     VEC(struct elf_dependency) dependencies;
     uint64_t flags_1;
     bool dynamic, bind_now, symbolic, packed_relocations, executable_stack;
+    bool needs_glibc_private; /* the version that only glibc's own libraries ask for */
     struct {
         uint64_t size, align, first_byte;
     } tls;

@@ -4,20 +4,6 @@
 
 enum { VERSION_INDEX = 0x7fff, VERSION_HIDDEN = 0x8000, FIRST_LATER_VERSION = 3 };
 
-size_t elf_symbol_count(const struct elf_file *file) {
-    return file->symbols.size / sizeof(Elf64_Sym);
-}
-
-const Elf64_Sym *elf_symbol(const struct elf_file *file, size_t index) {
-    return (const void *)bytes_slice(file->symbols, index * sizeof(Elf64_Sym), sizeof(Elf64_Sym))
-        .data;
-}
-
-const char *elf_symbol_name(const struct elf_file *file, const Elf64_Sym *symbol) {
-    const char *name = bytes_string(file->strings, symbol->st_name);
-    return name ? name : "";
-}
-
 static unsigned version_word(const struct elf_file *file, size_t index) {
     return (unsigned)bytes_number(file->symbol_versions, index * 2, 2);
 }

@@ -22,11 +22,22 @@ bool elf_exports(const struct elf_file *file, const char *name);
 bool elf_imports(const struct elf_file *file, const char *name);
 bool elf_defines_version(const struct elf_file *file, const struct elf_version *wanted);
 
-size_t elf_symbol_count(const struct elf_file *file);
+static inline size_t elf_symbol_count(const struct elf_file *file) {
+    return file->symbols.size / sizeof(Elf64_Sym);
+}
+
 /* NULL when out of range. */
-const Elf64_Sym *elf_symbol(const struct elf_file *file, size_t index);
+static inline const Elf64_Sym *elf_symbol(const struct elf_file *file, size_t index) {
+    size_t size = sizeof(Elf64_Sym);
+    return (const void *)bytes_slice(file->symbols, index * size, size).data;
+}
+
 /* Empty when the name cannot be read. */
-const char *elf_symbol_name(const struct elf_file *file, const Elf64_Sym *symbol);
+static inline const char *elf_symbol_name(const struct elf_file *file, const Elf64_Sym *symbol) {
+    const char *name = bytes_string(file->strings, symbol->st_name);
+    return name ? name : "";
+}
+
 /* The version that the symbol has or asks for, or NULL. */
 const struct elf_version *elf_symbol_version(const struct elf_file *file, size_t index);
 /* Local binding or visibility: it is neither offered to other files nor looked up in them. */

@@ -105,8 +105,10 @@ bool read_versions(struct elf_reader *reader) {
     if ((reader_tag(reader, DT_VERNEED, &address) && !read_needs(&window, address)) ||
         (reader_tag(reader, DT_VERDEF, &address) && !read_definitions(&window, address)))
         return false;
-    vec_each (version, &file->needed_versions)
+    vec_each (version, &file->needed_versions) {
         index_version(reader, version);
+        file->needs_glibc_private |= str_equal(version->name, "GLIBC_PRIVATE");
+    }
     vec_each (version, &file->defined_versions)
         index_version(reader, version);
     if (file->version_by_index.count <= 1)

@@ -186,12 +186,7 @@ static const struct ld_object *bind_reference(const struct binder *binder, struc
 
 /* Only glibc's own libraries have such resolvers. */
 static bool is_unrelocated_glibc(const struct ld_object *object) {
-    if (object->relocated)
-        return false;
-    vec_each (version, &object->file->needed_versions)
-        if (str_equal(version->name, "GLIBC_PRIVATE"))
-            return true;
-    return false;
+    return !object->relocated && object->file->needs_glibc_private;
 }
 
 static void relocate(const struct binder *binder, struct ld_object *object) {

@@ -1,14 +1,29 @@
 /* Two OpenMP runtimes in one process, such as libgomp and libiomp5. */
 #include "sources/conflicts/parts.h"
 
-/* By its exports, not its soname: conda installs LLVM's runtime as libgomp.so.1. */
-static const char *openmp_family(const struct collector *c, const struct elf_file *file) {
+struct runtime_sign {
+    struct elf_query fork_call;
+    const char *family;
+};
+
+typedef VEC(struct runtime_sign) sign_list;
+
+static sign_list runtime_signs(const struct collector *c) {
+    sign_list signs = {0};
     table_each (row, c->tables, "openmp_runtimes") {
         const struct strings *calls = record_list(*row, "fork_calls");
         vec_each (call, calls)
-            if (elf_exports(file, *call))
-                return record_text(*row, "family");
+            vec_push(c->arena, &signs,
+                     (struct runtime_sign){elf_query_name(*call), record_text(*row, "family")});
     }
+    return signs;
+}
+
+/* By its exports, not its soname: conda installs LLVM's runtime as libgomp.so.1. */
+static const char *openmp_family(const sign_list *signs, const struct elf_file *file) {
+    vec_each (sign, signs)
+        if (elf_lookup(file, &sign->fork_call))
+            return sign->family;
     return NULL;
 }
 
@@ -54,10 +69,11 @@ static void add_split(const struct scope *scope, const struct ld_object *object)
 }
 
 const char *collect_openmp(const struct scope *scope, const struct ld_objects *loaded) {
+    const sign_list signs = runtime_signs(scope->collector);
     const char *first_gnu = NULL;
     size_t runtimes = 0;
     vec_each (object, loaded) {
-        const char *family = openmp_family(scope->collector, (*object)->file);
+        const char *family = openmp_family(&signs, (*object)->file);
         if (!family)
             continue;
         if (!runtimes++ && str_equal(family, "GNU"))
@@ -67,7 +83,7 @@ const char *collect_openmp(const struct scope *scope, const struct ld_objects *l
                  .chain = needed_through(scope, *object));
     }
     vec_each (object, loaded)
-        if (runtimes > 1 && !openmp_family(scope->collector, (*object)->file))
+        if (runtimes > 1 && !openmp_family(&signs, (*object)->file))
             add_split(scope, *object);
     return first_gnu;
 }
