@@ -186,6 +186,38 @@ def test_visible_gpus_are_judged_and_other_vendors_left_alone(tree):
     assert "plugin.so  native  sm_90" in tree.run(*tree.explain_args()).stdout
 
 
+@pytest.mark.parametrize("seed", range(12))
+def test_a_large_file_that_is_read_on_a_thread_gets_the_same_report(tree, seed):
+    rng = random.Random(seed)
+
+    def units():
+        payloads = [b"payload!", b"\x7fELF".ljust(1024), b"kernels!" * 1100]
+        targets = [["sm_80"], ["sm_90"], ["sm_80", "compute_80"], ["sm_75", "sm_90"]]
+        return b"".join(
+            fatbin(*rng.choice(targets), payload=rng.choice(payloads)) for _ in range(rng.randrange(4))
+        )
+
+    contents = {".nv_fatbin": units(), "__nv_relfatbin": units(), SYCL: rng.choice([b"", b"spirv"])}
+    assert_same_on_a_thread(tree, {name: data for name, data in contents.items() if data})
+
+
+def test_a_large_files_vendor_may_show_only_in_its_last_relocatable_unit(tree):
+    empty = fatbin("sm_80", payload=b"\x7fELF".ljust(1024))
+    relocatable = fatbin("sm_75", payload=b"runtime!" * 1100) + fatbin("sm_80", "compute_80")
+    report = assert_same_on_a_thread(tree, {".nv_fatbin": empty, "__nv_relfatbin": relocatable})
+    assert verdicts(report) == {"sm_90": "jit"}
+
+
+def assert_same_on_a_thread(tree, contents):
+    mock(tree, "cuda", "hsa", "level_zero")
+    tree.plugin(sections(contents) + "int padded;")
+    os.truncate(tree.dir / "plugin.so", 32 << 20)
+    threaded, alone = tree.explain("--jobs", "4"), tree.explain("--jobs", "1")
+    for part in "targets", "findings", "runtimes", "not_checked":
+        assert threaded[part] == alone[part]
+    return threaded
+
+
 def test_another_vendor_counts_only_when_nothing_else_was_asked_for(tree):
     assert not judge(tree, cuda_source(fatbin("sm_90")), "--gpu-arch", "sm_90,gfx942,pvc").rules()
     tree.explain("--gpu-arch", "MI300X").only("device-code/no-code", "hipcc --offload-arch=gfx942")

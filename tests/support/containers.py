@@ -9,7 +9,7 @@ import zlib
 from . import compiler, doctor
 
 
-def fatbin(*targets, isa=(8, 0), cubin_format=7):
+def fatbin(*targets, isa=(8, 0), cubin_format=7, payload=b"payload!"):
     """One translation unit, for targets such as sm_90a and compute_80."""
     entries = b""
     for target in targets:
@@ -22,13 +22,13 @@ def fatbin(*targets, isa=(8, 0), cubin_format=7):
                 {"compute": 1, "sm": 2}[kind],
                 0x101,
                 64,
-                8,
+                len(payload),
                 minor,
                 major,
                 int(number),
                 flags,
             )
-            + b"payload!"
+            + payload
         )
     return struct.pack("<IHHQ", 0xBA55ED50, 1, 16, len(entries)) + entries
 

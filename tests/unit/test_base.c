@@ -69,12 +69,26 @@ static void ranges_do_not_wrap(void **state) {
     assert_null(bytes_string(bytes, 3));
 }
 
+static void a_large_arena_gives_zeroed_memory(void **state) {
+    (void)state;
+    enum { PIECE = 100001, PIECES = 100 };
+    struct arena *arena = arena_new();
+    arena_expect_megabytes(arena);
+    for (int i = 0; i < PIECES; i++) {
+        char *piece = arena_alloc(arena, PIECE);
+        assert_null(memchr(piece, 'x', PIECE));
+        memset(piece, 'x', PIECE);
+    }
+    arena_free(arena);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         UNIT_TEST(versions_order_by_number),
         UNIT_TEST(version_order_is_antisymmetric),
         UNIT_TEST(escapes_are_reversible_and_clean),
         UNIT_TEST(a_map_keeps_every_key),
+        UNIT_TEST(a_large_arena_gives_zeroed_memory),
         UNIT_TEST(paths_as_text),
         UNIT_TEST(ranges_do_not_wrap),
     };

@@ -154,7 +154,8 @@ static bool surely_has_kernels(const struct container *container) {
     return false;
 }
 
-static container_list read_section(struct code_reader *reader, const struct elf_section *section) {
+static container_list read_section(struct code_reader *reader, const struct elf_section *section,
+                                   bool up_to_kernels) {
     container_list containers = {0};
     if (!section)
         return containers;
@@ -181,7 +182,7 @@ static container_list read_section(struct code_reader *reader, const struct elf_
         images = container.images;
         container.images = keep_images(reader->scratch, &images, &containers);
         vec_push(reader->scratch, &containers, container);
-        if (reader->is_glance && surely_has_kernels(&container))
+        if (up_to_kernels && surely_has_kernels(&container))
             break;
         at += skip + size;
     }
@@ -229,8 +230,11 @@ static void mark_link_results(struct code_reader *reader, const struct elf_unit 
  * can also hold the device runtime, which has other cubins than the code that was linked. nvcc
  * links even when nothing is relocatable, and leaves a cubin without kernels that says nothing. */
 void read_cuda_fatbins(struct code_reader *reader, const struct elf_unit *unit) {
-    container_list linked = read_section(reader, elf_find_section(unit, ".nv_fatbin"));
-    container_list relocatable = read_section(reader, elf_find_section(unit, "__nv_relfatbin"));
+    container_list linked =
+        read_section(reader, elf_find_section(unit, ".nv_fatbin"), reader->is_glance);
+    /* Any of these may be what a link result without kernels of its own stands for. */
+    container_list relocatable = read_section(reader, elf_find_section(unit, "__nv_relfatbin"),
+                                              reader->is_glance && !linked.count);
     mark_link_results(reader, unit, &linked);
     struct map by_cubins = {.arena = reader->scratch};
     vec_each (container, &relocatable) {

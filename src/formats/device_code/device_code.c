@@ -1,4 +1,3 @@
-#include "base/buffer.h"
 #include "formats/device_code/reader.h"
 
 static const char BUNDLE_SECTION[] = "__CLANG_OFFLOAD_BUNDLE__";
@@ -32,15 +31,16 @@ bool code_add_image(struct code_reader *reader, struct images *images, struct im
 void code_add_module(struct code_reader *reader, const char *model, const struct images *images) {
     if (!images->count)
         return;
-    struct buffer signature = {.arena = reader->scratch};
-    buffer_add(&signature, model);
+    struct buffer *signature = &reader->signature;
+    signature->length = 0;
+    buffer_add(signature, model);
     vec_each (image, images) {
-        buffer_add_char(&signature, ' ');
-        buffer_add(&signature, image->target);
-        buffer_add(&signature, image->isa ? image->isa : "");
-        buffer_add(&signature, image->has_spirv ? "+spirv" : "");
+        buffer_add_char(signature, ' ');
+        buffer_add(signature, image->target);
+        buffer_add(signature, image->isa ? image->isa : "");
+        buffer_add(signature, image->has_spirv ? "+spirv" : "");
     }
-    struct module *module = map_get(&reader->modules, buffer_text(&signature));
+    struct module *module = map_get(&reader->modules, buffer_text(signature));
     if (!module && reader->modules.count == MOST_DISTINCT_MODULES) {
         code_fail(reader, "it has more than 20000 different sets of targets");
         return;
@@ -52,7 +52,7 @@ void code_add_module(struct code_reader *reader, const char *model, const struct
             vec_push(reader->arena, &module->images,
                      (struct image){image->kind, str_copy(reader->arena, image->target),
                                     str_copy(reader->arena, image->isa), image->has_spirv});
-        map_put(&reader->modules, buffer_text(&signature), module);
+        map_put(&reader->modules, buffer_text(signature), module);
         vec_push(reader->arena, &reader->code->modules, module);
     }
     module->copies++;
@@ -163,7 +163,8 @@ static const struct device_code *read_file(struct arena *arena, struct fs *fs, c
                                  .code = ARENA_NEW(arena, struct device_code),
                                  .hints = hints,
                                  .is_glance = is_glance,
-                                 .modules.arena = scratch};
+                                 .modules.arena = scratch,
+                                 .signature.arena = scratch};
     reader.code->unseen = elf_visit_units(fs, arena, path, read_unit, &reader);
     arena_free(scratch);
     return reader.code;

@@ -1,6 +1,7 @@
 /* What the readers of the container formats share. Private to this directory. */
 #pragma once
 
+#include "base/buffer.h"
 #include "base/map.h"
 #include "formats/device_code/device_code.h"
 #include "formats/elf/sections.h"
@@ -24,6 +25,7 @@ struct code_reader {
     struct offload_hints hints;
     bool is_glance;
     struct map modules;
+    struct buffer signature; /* of the last module; kept for its memory */
     size_t steps;
     const char *place;              /* the section being read */
     struct named_image recent[128]; /* in `scratch` */
