@@ -32,6 +32,7 @@ void code_add_module(struct code_reader *reader, const char *model, const struct
     if (!images->count)
         return;
     struct buffer *signature = &reader->signature;
+    signature->arena = reader->scratch;
     signature->length = 0;
     buffer_add(signature, model);
     vec_each (image, images) {
@@ -163,8 +164,7 @@ static const struct device_code *read_file(struct arena *arena, struct fs *fs, c
                                  .code = ARENA_NEW(arena, struct device_code),
                                  .hints = hints,
                                  .is_glance = is_glance,
-                                 .modules.arena = scratch,
-                                 .signature.arena = scratch};
+                                 .modules.arena = scratch};
     reader.code->unseen = elf_visit_units(fs, arena, path, read_unit, &reader);
     arena_free(scratch);
     return reader.code;
