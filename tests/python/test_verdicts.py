@@ -424,6 +424,14 @@ def test_rocm_wheels_follow_the_installed_rocm(venv, tree):
         assert commands(venv.check(gpu="gfx942").says("python/cpu-build")) == expected
 
 
+@pytest.mark.parametrize(("numpy", "rules"), [("2.0.2", []), ("2.3.1", ["python/import-refuses-release"])])
+def test_a_package_that_is_no_framework_may_refuse_a_release_too(venv, numpy, rules):
+    venv.install("numpy", numpy, module="numpy")
+    venv.install("numba", "0.60.0", "numpy<2.1,>=1.22", module="numba")
+    assert venv.check().rules() == rules
+    assert venv.tree.report("explain", "numba").rules() == rules
+
+
 def test_what_is_copied_out_of_conda_is_not_condas(tree):
     venv = Venv(tree, installer="conda")
     venv.install("jax", "0.9.0", "jaxlib==0.9.0", module="jax")
