@@ -258,3 +258,12 @@ def test_a_fix_is_worded_for_whatever_installed_the_compiler(tree, record, varia
     assert len(tree.check().only(UNKNOWN)["fixes"]) == 1
     tree.setenv(**{variable: "%cuda"})
     assert len(tree.check().only(UNKNOWN, words)["fixes"]) == 2
+
+
+def test_another_cuda_for_a_conda_environment_keeps_its_gpu_builds(tree):
+    toolkits.cuda(tree, "13.0", "80 90")
+    for stem in "pytorch-2.10.0-cuda130_py313_303", "libtorch-2.10.0-cuda130_303", "numpy-2.3.1-py313h1_0":
+        tree.text(f"cuda/conda-meta/{stem}.json", "{}")
+    tree.setenv(CUDAARCHS="70", CONDA_PREFIX="%cuda")
+    command = tree.check().only(UNKNOWN)["fixes"][0]["command"]
+    assert command == "conda install -c conda-forge cuda-nvcc=12.9 cuda-version=12.9 'pytorch=*=*cuda*'"

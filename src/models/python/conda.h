@@ -1,4 +1,4 @@
-/* The packages of a conda or pixi environment, from the names of the files in conda-meta. */
+/* The packages of a conda or pixi environment, from the files in conda-meta. */
 #pragma once
 
 #include "sys/fs.h"
@@ -15,3 +15,15 @@ struct conda_packages {
 
 /* None for a prefix that conda does not manage. */
 struct conda_packages conda_packages(struct fs *fs, struct arena *arena, const char *prefix);
+/* By name, or NULL. */
+const struct conda_package *conda_find(const struct conda_packages *packages, const char *name);
+
+/* These read the records, which run to tens of megabytes. */
+/* Those that list one of `paths`, which start from the prefix. */
+struct conda_packages conda_owners(struct fs *fs, struct arena *arena,
+                                   const struct conda_packages *packages,
+                                   const struct strings *paths);
+/* The match specs of its dependencies that are not among `packages`. */
+struct strings conda_absent_dependencies(struct fs *fs, struct arena *arena,
+                                         const struct conda_packages *packages,
+                                         const struct conda_package *package);

@@ -8,7 +8,7 @@ struct shortage {
     const struct review *review;
     VEC(struct fact_package_library) libraries;
     size_t found; /* those of them that have a copy off the search path */
-    struct strings to_install, to_reinstall, wheel_dirs;
+    struct strings to_install, to_reinstall, to_rewrite, wheel_dirs;
     const char *held_by;
     bool lacks_requirement;
 };
@@ -114,6 +114,14 @@ static void plan_conda_package(struct shortage *shortage, const struct record *r
                        str_format(arena, "%s%s", record_text(row, "conda"), range ? range : ""));
 }
 
+static void plan_conda_repair(struct shortage *shortage, const struct conda_repair *repair) {
+    struct arena *arena = shortage->review->collector->arena;
+    vec_each (spec, &repair->to_install)
+        strings_add_unique(arena, &shortage->to_install, *spec);
+    vec_each (spec, &repair->to_rewrite)
+        strings_add_unique(arena, &shortage->to_rewrite, *spec);
+}
+
 /* A system copy may stand in for an absent wheel today, and the loader would then not name it. */
 static void plan_absent_requirements(struct shortage *shortage) {
     const struct review *review = shortage->review;
@@ -181,8 +189,9 @@ static const char *other_release_of(const struct collector *c, const struct ld_p
 }
 
 static void add_library(struct shortage *shortage, const struct scope *scope,
-                        const struct ld_places *places, const char *name) {
+                        const struct ld_places *places, const struct ld_object *missing) {
     const struct review *review = shortage->review;
+    const char *name = missing->name;
     const struct collector *c = review->collector;
     vec_each (known, &shortage->libraries)
         if (str_equal(known->name, name))
@@ -202,7 +211,11 @@ static void add_library(struct shortage *shortage, const struct scope *scope,
         shortage->found++;
     } else {
         library.other = other_release_of(c, places, name);
-        if (supplied && !review->installer.is_conda) {
+        struct conda_repair repair = conda_repair_for(review, missing);
+        if (repair.providers.count) {
+            library.provider = strings_join(c->arena, &repair.providers, ", ");
+            plan_conda_repair(shortage, &repair);
+        } else if (supplied && !review->installer.is_conda) {
             library.provider = supplied->owner->name;
             strings_add_unique(c->arena, &shortage->to_reinstall,
                                installed_pin(c->arena, supplied->owner));
@@ -221,7 +234,7 @@ static void add_load(struct shortage *shortage, const struct package_load *faile
     vec_each (object, &failed->load->added)
         if ((*object)->state == LD_MISSING && !(*object)->optional &&
             !table_lookup(c->tables, "driver_libraries", "name", (*object)->name))
-            add_library(shortage, &scope, &places, (*object)->name);
+            add_library(shortage, &scope, &places, *object);
 }
 
 /* Of variants that all fail, the one to mend is that whose libraries are here, or else the first.
@@ -246,6 +259,9 @@ static const char *install_command(const struct shortage *shortage) {
     const char *command =
         commands_join(arena, installer_install(&review->installer, &shortage->to_install),
                       installer_reinstall(&review->installer, &shortage->to_reinstall));
+    command = commands_join(
+        arena, command,
+        installer_command(&review->installer, "rewrite", &shortage->to_rewrite, NULL));
     if (!command || !shortage->wheel_dirs.count || looks_in_wheels(shortage))
         return command;
     struct strings dirs = shortage->wheel_dirs;

@@ -202,11 +202,10 @@ static const char *unpin_command(const struct review *review, const char *pin) {
     const struct collector *c = review->collector;
     const struct gpu_package *package = review->package;
     struct conda_packages present = conda_packages(c->fs, c->arena, review->installer.prefix);
-    vec_each (each, &present)
-        if (str_equal(each->name, pin))
-            return installer_command(&review->installer, "unpin",
-                                     STRINGS(record_text(package->row, "conda")), pin);
-    return NULL;
+    if (!conda_find(&present, pin))
+        return NULL;
+    return installer_command(&review->installer, "unpin",
+                             STRINGS(record_text(package->row, "conda")), pin);
 }
 
 /* conda's solver knows the driver, and takes a build that it runs. It does not know the GPU. */

@@ -42,6 +42,15 @@ bool review_extension_build(const struct review *review);
 /* Installs a later release, and keeps the framework. */
 const char *review_upgrade_command(const struct review *review);
 
+/* conda_repair.c */
+struct conda_repair {
+    struct strings
+        providers; /* the names of the packages below; none when the records are silent */
+    struct strings to_rewrite; /* installed packages that list the library, as match specs */
+    struct strings to_install; /* or else the absent dependencies of the package that needs it */
+};
+struct conda_repair conda_repair_for(const struct review *review, const struct ld_object *missing);
+
 /* compiling.c */
 /* NULL unless it is an editable installation. */
 const char *compile_editable_command(const struct review *review);

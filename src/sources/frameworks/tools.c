@@ -64,7 +64,9 @@ bool review_tools(const struct review *review) {
     bool lacks = false;
     table_each (row, c->tables, "package_tools") {
         bool is_bundled = record_flag(*row, "bundled");
-        if (!gpu_package_fits(package, *row))
+        if (!gpu_package_fits(package, *row) ||
+            (record_flag(*row, "conda_only") && !review->installer.is_conda) ||
+            env_has_any(c->env, record_list(*row, "waived_by")))
             continue;
         const char *variable = record_text(*row, "variable");
         const char *value = variable ? env_get_nonempty(c->env, variable) : NULL;

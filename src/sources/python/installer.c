@@ -4,6 +4,7 @@
 #include "base/escape.h"
 #include "base/pep440.h"
 #include "models/python/requirement.h"
+#include "sources/python/conda_holds.h"
 
 /* Whether a bare command runs the one in the environment's own bin directory. */
 static bool is_first_on_path(const struct collector *c, const struct python_interpreter *python,
@@ -137,18 +138,31 @@ const struct record *installer_way(const struct installer *installer, const char
     return NULL;
 }
 
+const char *shell_words(struct arena *arena, const struct strings *words) {
+    struct strings quoted = {0};
+    vec_each (word, words)
+        vec_push(arena, &quoted, escape_shell(arena, *word));
+    return quoted.count ? strings_join(arena, &quoted, " ") : NULL;
+}
+
+/* With a space before them, or NULL. */
+static const char *holds_of(const struct installer *installer, const struct strings *words) {
+    const struct collector *c = installer->collector;
+    if (!installer->is_conda || !words)
+        return NULL;
+    struct strings holds = conda_holds_for(c, installer->prefix, words);
+    return holds.count ? str_format(c->arena, " %s", shell_words(c->arena, &holds)) : NULL;
+}
+
 const char *installer_command(const struct installer *installer, const char *want,
                               const struct strings *words, const char *place) {
     struct arena *arena = installer->collector->arena;
     if (words && !words->count)
         return NULL;
-    struct strings quoted = {0};
-    if (words)
-        vec_each (word, words)
-            vec_push(arena, &quoted, escape_shell(arena, *word));
     return template_fill(arena, record_text(installer_way(installer, want), "command"),
                          STRINGS("tool", installer->tool, "target", installer->target, "words",
-                                 strings_join(arena, &quoted, " "), "place",
+                                 words ? shell_words(arena, words) : NULL, "holds",
+                                 holds_of(installer, words), "place",
                                  place ? escape_shell(arena, place) : NULL));
 }
 

@@ -39,6 +39,8 @@ struct exchange {
 /* It installs before it removes, so a download that fails leaves what was there. */
 const char *installer_exchange(const struct installer *installer, const struct exchange *exchange);
 
+/* Each quoted, with spaces between. NULL for none. */
+const char *shell_words(struct arena *arena, const struct strings *words);
 /* One after the other. Either may be NULL. */
 const char *commands_join(struct arena *arena, const char *first, const char *second);
 /* A text from a table with each {name} filled in. `pairs` holds names and their values in turn. */

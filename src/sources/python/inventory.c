@@ -2,6 +2,8 @@
 #include "base/pep440.h"
 #include "models/python/conda.h"
 #include "models/python/requirement.h"
+#include "sources/python/conda_holds.h"
+#include "sources/python/installer.h"
 #include "sources/python/python.h"
 #include "sources/registry.h"
 
@@ -54,6 +56,13 @@ void collect_conda_packages(const struct collector *c) {
     vec_each (package, &packages)
         FACT_ADD(c->facts, conda_package, .name = package->name, .version = package->version,
                  .build = package->build);
+}
+
+void collect_conda_holds(const struct collector *c) {
+    const char *prefix = env_get_nonempty(c->env, "CONDA_PREFIX");
+    struct strings holds = prefix ? conda_gpu_holds(c, prefix) : (struct strings){0};
+    if (holds.count)
+        FACT_ADD(c->facts, conda_holds, .prefix = prefix, .words = shell_words(c->arena, &holds));
 }
 
 void look_up_package_file(const struct collector *c, const struct lookup *lookup) {

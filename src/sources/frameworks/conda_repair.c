@@ -1,0 +1,51 @@
+/* A library that a conda environment should have, by its own records. */
+#include "models/python/conda.h"
+#include "sources/frameworks/review.h"
+
+static struct conda_repair rewrite_owners(const struct collector *c,
+                                          const struct conda_packages *installed,
+                                          const char *name) {
+    /* CUDA's lie under targets/, and lib/ has links to them, at times from another package. */
+    struct strings paths = {0};
+    each_of (dir, "lib", "targets/x86_64-linux/lib", "targets/sbsa-linux/lib")
+        vec_push(c->arena, &paths, path_join(c->arena, dir, name));
+    struct conda_packages owners = conda_owners(c->fs, c->arena, installed, &paths);
+    struct conda_repair repair = {0};
+    vec_each (owner, &owners) {
+        vec_push(c->arena, &repair.providers, owner->name);
+        vec_push(c->arena, &repair.to_rewrite,
+                 str_format(c->arena, "%s=%s=%s", owner->name, owner->version, owner->build));
+    }
+    return repair;
+}
+
+/* The path from the prefix, or NULL for a file outside it. */
+static const char *path_in(const struct collector *c, const char *prefix, const char *path) {
+    const char *real = path ? fs_real(c->fs, path) : NULL;
+    const char *root = fs_real(c->fs, prefix);
+    return root ? str_after(str_after(real, root), "/") : NULL;
+}
+
+struct conda_repair conda_repair_for(const struct review *review, const struct ld_object *missing) {
+    const struct collector *c = review->collector;
+    const char *prefix = review->installer.prefix;
+    /* A trial asks only whether the library is found. */
+    if (!review->installer.is_conda || c->trial)
+        return (struct conda_repair){0};
+    struct conda_packages installed = conda_packages(c->fs, c->arena, prefix);
+    /* A library that is in its place and still not found needs a path, not a package. */
+    if (fs_is_file(c->fs, str_format(c->arena, "%s/lib/%s", prefix, missing->name)))
+        return (struct conda_repair){0};
+    struct conda_repair repair = rewrite_owners(c, &installed, missing->name);
+    const char *asker = path_in(c, prefix, missing->requester ? missing->requester->path : NULL);
+    if (repair.providers.count || !asker)
+        return repair;
+    struct conda_packages askers = conda_owners(c->fs, c->arena, &installed, STRINGS(asker));
+    vec_each (package, &askers) {
+        struct strings absent = conda_absent_dependencies(c->fs, c->arena, &installed, package);
+        strings_extend(c->arena, &repair.to_install, &absent);
+    }
+    vec_each (spec, &repair.to_install)
+        strings_add_unique(c->arena, &repair.providers, str_until(c->arena, *spec, " <>=!~["));
+    return repair;
+}

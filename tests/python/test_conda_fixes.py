@@ -1,0 +1,79 @@
+"""Commands for conda environments. tests/real/test_real_conda.py gives them to the real solver."""
+
+import json
+import os
+
+import pytest
+from wheels import Venv, commands
+
+HOLDS = "'pytorch=*=*cuda*' cuda-version=12.9"
+INSTALL = "conda install -c conda-forge"
+
+
+def record(tree, stem, files=(), depends=()):
+    tree.text(f"env/conda-meta/{stem}.json", json.dumps({"depends": depends, "files": files}))
+
+
+@pytest.fixture
+def conda(tree):
+    """torch, whose libtorch_python.so does not find libnvshmem_host.so.3."""
+    venv = Venv(tree, installer="conda")
+    venv.torch("2.10.0", "12.9", nvshmem=True)
+    tree.setenv(CONDA_PREFIX="%env")
+    record(tree, "pytorch-2.10.0-cuda129_py311_303")
+    record(tree, "libtorch-2.10.0-cuda129_303")
+    record(tree, "cuda-version-12.9-h4_3")
+    return venv
+
+
+def fixes(conda):
+    return commands(conda.check().says("python/missing-library"))
+
+
+def test_an_installation_keeps_the_gpu_builds_and_their_cuda(conda):
+    assert fixes(conda) == [f"{INSTALL} 'libnvshmem3=3.*' {HOLDS}"]
+
+
+def test_nothing_is_held_without_a_gpu_build(tree, conda):
+    for path in tree.dir.glob("env/conda-meta/*torch*"):
+        path.unlink()
+    assert fixes(conda) == [f"{INSTALL} 'libnvshmem3=3.*'"]
+
+
+@pytest.mark.parametrize("folder", ["lib", "targets/x86_64-linux/lib"])
+def test_a_deleted_library_is_written_again_by_its_package(tree, conda, folder):
+    record(tree, "libnvshmem3-3.4.5-h9_1", [f"{folder}/libnvshmem_host.so.3"])
+    record(tree, "bundler-1.0-0", ["share/bundler/lib/libnvshmem_host.so.3"])
+    assert fixes(conda) == [f"{INSTALL} --force-reinstall libnvshmem3=3.4.5=h9_1"]
+
+
+def test_a_removed_dependency_is_installed_as_its_user_asks(tree, conda):
+    asker = f"{conda.site}/torch/lib/libtorch_python.so".removeprefix("env/")
+    depends = ["__glibc >=2.17", "cuda-version >=12.9,<13", "shmem >=3.4,<4.0a0"]
+    record(tree, "libtorch-2.10.0-cuda129_303", [asker], depends)
+    assert fixes(conda) == [f"{INSTALL} 'shmem >=3.4,<4.0a0' {HOLDS}"]
+
+
+@pytest.mark.parametrize("text", ["", "[", '{"depends": [1], "files": ["%s"]}', '["%s"]'])
+def test_a_damaged_record_is_passed_over(tree, conda, text):
+    asker = f"{conda.site}/torch/lib/libtorch_python.so".removeprefix("env/")
+    tree.at("env/conda-meta/libtorch-2.10.0-cuda129_303.json").write_text(text.replace("%s", asker))
+    assert fixes(conda) == [f"{INSTALL} 'libnvshmem3=3.*' {HOLDS}"]
+
+
+@pytest.mark.skipif(
+    any(os.path.exists(f"{prefix}/include/cuda.h") for prefix in ("/usr", "/usr/local")),
+    reason="the system's own cuda.h would serve",
+)
+@pytest.mark.parametrize("source", ["environment", "CPATH"])
+def test_condas_triton_needs_cudas_header(tree, conda, source):
+    conda.torch("2.10.0", "12.9")
+    conda.install("triton", "3.6.0", module="triton")
+    tree.text("env/bin/gcc", "#!/bin/sh\n", 0o755)
+    fixes = [commands(each) for each in conda.check()["findings"] if "cuda.h" in each["message"]]
+    assert fixes == [[f"{INSTALL} cuda-cudart-dev=12.9 {HOLDS}"]]
+    if source == "CPATH":
+        tree.setenv(CPATH="%toolkit/include")
+    else:
+        conda.text("triton/backends/nvidia/include/cuda.h")
+    assert "cuda.h" not in json.dumps(conda.check()["findings"])
