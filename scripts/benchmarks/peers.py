@@ -15,7 +15,7 @@ from .measure import DOCTOR, DOWNLOADS, ROOT, Unavailable, compare, cuda_library
 
 def cusolver() -> str:
     library = cuda_library("libcusolver.so")
-    return compare([DOCTOR, "explain", "--no-probes", library], "ldd -r", [["ldd", "-r", library]], 40)
+    return compare([DOCTOR, "explain", "--no-probes", library], "ldd -r", [["ldd", "-r", library]], 200)
 
 
 def system_library_paths() -> list[str]:
