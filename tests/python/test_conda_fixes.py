@@ -2,11 +2,14 @@
 
 import json
 import os
+import platform
+import sys
 
 import pytest
 from wheels import Venv, commands
 
 HOLDS = "'pytorch=*=*cuda*' cuda-version=12.9"
+SUBDIR = {"x86_64": "linux-64", "aarch64": "linux-aarch64"}[platform.machine()]
 INSTALL = "conda install -c conda-forge"
 
 
@@ -77,3 +80,46 @@ def test_condas_triton_needs_cudas_header(tree, conda, source):
     else:
         conda.text("triton/backends/nvidia/include/cuda.h")
     assert "cuda.h" not in json.dumps(conda.check()["findings"])
+
+
+def test_a_damaged_package_is_written_again(tree, conda):
+    conda.text("tidy/parts.py")
+    conda.install("tidy", "1.0", module="tidy", files=["tidy/parts.py"])
+    conda.text("tidy-1.0.dist-info/direct_url.json", '{"url": "file:///build/work"}')
+    record(tree, "py-tidy-1.0-pyh1_0", [f"{conda.site}/tidy-1.0.dist-info/METADATA".removeprefix("env/")])
+    tree.at(f"{conda.site}/tidy/parts.py").unlink()
+    tree.text("run.log", "ModuleNotFoundError: No module named 'tidy.parts'\n")
+    finding = tree.report("explain", "--log", "run.log").says("python/log-damaged-package")
+    assert commands(finding) == [f"{INSTALL} --force-reinstall py-tidy=1.0=pyh1_0"]
+
+
+def pixi(tree, release="0.69.0", name="default", project="."):
+    """torch's CPU build in a pixi environment, whose manifest is in `project`."""
+    venv = Venv(tree, installer="conda")
+    tree.at("env/pyvenv.cfg").unlink()
+    tree.at("env/bin/python3").unlink()
+    tree.copy(os.path.realpath(sys.executable), "env/bin/python3")
+    tree.text(f"{venv.site}/../os.py")
+    del tree.env["VIRTUAL_ENV"]
+    manifest = tree.text(f"{project}/pixi.toml")
+    state = {"manifest_path": str(manifest), "environment_name": name, "pixi_version": release}
+    tree.text("env/conda-meta/pixi", json.dumps(state))
+    venv.torch("2.10.0")
+    return commands(venv.check().says("python/cpu-build"))
+
+
+@pytest.mark.parametrize(
+    ("release", "declare"),
+    [("0.69.0", "system-requirements add cuda 13"), ("0.72.0", f"platform edit {SUBDIR} --cuda 13")],
+)
+def test_pixi_is_told_of_the_driver_first(tree, release, declare):
+    add = f"pixi add --platform {SUBDIR} 'pytorch=2.10.0=cuda*'"
+    assert pixi(tree, release)[0] == f"pixi workspace {declare} && {add}"
+
+
+def test_pixi_is_told_of_a_manifest_elsewhere(tree):
+    assert pixi(tree, project="work")[0].count(f"--manifest-path {tree.dir}/work/pixi.toml ") == 2
+
+
+def test_no_command_changes_pixis_other_environments(tree):
+    assert pixi(tree, name="test") == []

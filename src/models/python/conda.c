@@ -33,6 +33,14 @@ const struct conda_package *conda_find(const struct conda_packages *packages, co
     return NULL;
 }
 
+const char *conda_exact_spec(struct arena *arena, const struct conda_package *package) {
+    return str_format(arena, "%s=%s=%s", package->name, package->version, package->build);
+}
+
+const char *conda_spec_name(struct arena *arena, const char *spec) {
+    return str_until(arena, spec, " <>=!~[");
+}
+
 static bool lists_any(struct fs *fs, const struct conda_package *package,
                       const struct strings *paths) {
     struct arena *scratch = arena_new();
@@ -56,6 +64,15 @@ struct conda_packages conda_owners(struct fs *fs, struct arena *arena,
     return owners;
 }
 
+struct conda_packages conda_owners_of_file(struct fs *fs, struct arena *arena,
+                                           const struct conda_packages *packages,
+                                           const char *prefix, const char *path) {
+    const char *root = fs_real(fs, prefix);
+    const char *relative = root ? str_after(str_after(fs_real(fs, path), root), "/") : NULL;
+    return relative ? conda_owners(fs, arena, packages, STRINGS(relative))
+                    : (struct conda_packages){0};
+}
+
 struct strings conda_absent_dependencies(struct fs *fs, struct arena *arena,
                                          const struct conda_packages *packages,
                                          const struct conda_package *package) {
@@ -67,7 +84,7 @@ struct strings conda_absent_dependencies(struct fs *fs, struct arena *arena,
     struct strings specs = {0}, absent = {0};
     json_read_texts(record, "depends", JSON_OPTIONAL, &specs, &ignored);
     vec_each (spec, &specs) {
-        const char *name = str_until(scratch, *spec, " <>=!~[");
+        const char *name = conda_spec_name(scratch, *spec);
         /* Virtual packages, such as __glibc, stand for the machine and have no record. */
         if (!str_starts(name, "__") && !str_starts(name, "-") && !conda_find(packages, name))
             vec_push(arena, &absent, str_copy(arena, *spec));

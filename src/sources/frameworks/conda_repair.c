@@ -13,17 +13,9 @@ static struct conda_repair rewrite_owners(const struct collector *c,
     struct conda_repair repair = {0};
     vec_each (owner, &owners) {
         vec_push(c->arena, &repair.providers, owner->name);
-        vec_push(c->arena, &repair.to_rewrite,
-                 str_format(c->arena, "%s=%s=%s", owner->name, owner->version, owner->build));
+        vec_push(c->arena, &repair.to_rewrite, conda_exact_spec(c->arena, owner));
     }
     return repair;
-}
-
-/* The path from the prefix, or NULL for a file outside it. */
-static const char *path_in(const struct collector *c, const char *prefix, const char *path) {
-    const char *real = path ? fs_real(c->fs, path) : NULL;
-    const char *root = fs_real(c->fs, prefix);
-    return root ? str_after(str_after(real, root), "/") : NULL;
 }
 
 struct conda_repair conda_repair_for(const struct review *review, const struct ld_object *missing) {
@@ -37,15 +29,15 @@ struct conda_repair conda_repair_for(const struct review *review, const struct l
     if (fs_is_file(c->fs, str_format(c->arena, "%s/lib/%s", prefix, missing->name)))
         return (struct conda_repair){0};
     struct conda_repair repair = rewrite_owners(c, &installed, missing->name);
-    const char *asker = path_in(c, prefix, missing->requester ? missing->requester->path : NULL);
+    const char *asker = missing->requester ? missing->requester->path : NULL;
     if (repair.providers.count || !asker)
         return repair;
-    struct conda_packages askers = conda_owners(c->fs, c->arena, &installed, STRINGS(asker));
+    struct conda_packages askers = conda_owners_of_file(c->fs, c->arena, &installed, prefix, asker);
     vec_each (package, &askers) {
         struct strings absent = conda_absent_dependencies(c->fs, c->arena, &installed, package);
         strings_extend(c->arena, &repair.to_install, &absent);
     }
     vec_each (spec, &repair.to_install)
-        strings_add_unique(c->arena, &repair.providers, str_until(c->arena, *spec, " <>=!~["));
+        strings_add_unique(c->arena, &repair.providers, conda_spec_name(c->arena, *spec));
     return repair;
 }

@@ -226,14 +226,22 @@ static void choose_conda_build(const struct review *review, const char *vendor,
     if (!is_cpu_build && runtime)
         vec_push(c->arena, &specs, runtime);
     const char *unpin = unpin_command(review, conda_text(review, platform, "conda_cpu_pin", NULL));
+    /* pixi solves for the machine that the manifest describes, and not for this one. */
+    const struct fact_cuda_driver *driver = facts_first(c->facts, KIND_cuda_driver);
+    const char *declare =
+        driver && driver->major
+            ? installer_command(&review->installer, "declare-cuda", NULL, driver->major)
+            : NULL;
+    const char *before = commands_join(c->arena, declare, unpin);
+    const char *install = installer_install(&review->installer, &specs);
     fact->build = conda_text(review, platform, "conda_words", NULL);
-    fact->command = commands_join(c->arena, unpin, installer_install(&review->installer, &specs));
-    if (!is_cpu_build)
+    if (!install)
         return;
+    fact->command = commands_join(c->arena, before, install);
     /* No table lists conda's builds, and a release may have none for this Python. */
-    fact->default_build = conda_text(review, platform, "conda_latest_words", NULL);
-    fact->default_command =
-        commands_join(c->arena, unpin, installer_install(&review->installer, STRINGS(any)));
+    if (is_cpu_build)
+        fact->latest_command =
+            commands_join(c->arena, before, installer_install(&review->installer, STRINGS(any)));
 }
 
 void review_replacement(const struct review *review, const char *vendor) {

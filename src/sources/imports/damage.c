@@ -58,12 +58,17 @@ static damaged_files find_damaged(const struct collector *c,
 
 const char *damage_reinstall_command(const struct collector *c,
                                      const struct python_distribution *distribution) {
-    const char *origin = path_join(c->arena, distribution->info, "direct_url.json");
     /* No installer replaces a copy that PYTHONPATH brings in. */
-    if (strchr(distribution->version, '+') || fs_exists(c->fs, origin) ||
-        distribution->entry->origin != PYTHON_FROM_SITE)
+    if (distribution->entry->origin != PYTHON_FROM_SITE)
         return NULL;
     struct installer installer = installer_of(c, python_packages(c), distribution);
+    if (installer.is_conda)
+        return installer_rewrite_owners(&installer,
+                                        path_join(c->arena, distribution->info, "METADATA"));
+    /* The index has no such build. */
+    const char *origin = path_join(c->arena, distribution->info, "direct_url.json");
+    if (strchr(distribution->version, '+') || fs_exists(c->fs, origin))
+        return NULL;
     return installer_reinstall(&installer, STRINGS(installed_pin(c->arena, distribution)));
 }
 

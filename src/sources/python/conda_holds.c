@@ -2,10 +2,6 @@
 
 #include "models/python/conda.h"
 
-static const char *name_in(struct arena *arena, const char *spec) {
-    return str_until(arena, spec, " <>=!~[");
-}
-
 static void add_holds(const struct collector *c, const struct conda_packages *installed,
                       const struct record *platform, struct strings *holds) {
     const char *builds = record_text(platform, "conda_gpu_builds");
@@ -37,20 +33,20 @@ struct strings conda_holds_for(const struct collector *c, const char *prefix,
     struct conda_packages installed = conda_packages(c->fs, c->arena, prefix);
     struct strings named = {0};
     vec_each (spec, wanted)
-        vec_push(c->arena, &named, name_in(c->arena, *spec));
+        vec_push(c->arena, &named, conda_spec_name(c->arena, *spec));
     struct strings holds = {0};
     table_each (platform, c->tables, "package_platforms") {
         struct strings all = {0};
         add_holds(c, &installed, *platform, &all);
         const char *runtime_spec = record_text(*platform, "conda_runtime");
         const struct conda_package *runtime =
-            runtime_spec ? conda_find(&installed, name_in(c->arena, runtime_spec)) : NULL;
+            runtime_spec ? conda_find(&installed, conda_spec_name(c->arena, runtime_spec)) : NULL;
         if (all.count && runtime &&
             !chooses_gpu_build(wanted, record_text(*platform, "conda_gpu_builds")))
             vec_push(c->arena, &all,
                      str_format(c->arena, "%s=%s", runtime->name, runtime->version));
         vec_each (hold, &all)
-            if (!strings_contain(&named, name_in(c->arena, *hold)))
+            if (!strings_contain(&named, conda_spec_name(c->arena, *hold)))
                 vec_push(c->arena, &holds, *hold);
     }
     return holds;

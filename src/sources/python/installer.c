@@ -4,7 +4,6 @@
 #include "base/escape.h"
 #include "base/pep440.h"
 #include "models/python/requirement.h"
-#include "sources/python/conda_holds.h"
 
 /* Whether a bare command runs the one in the environment's own bin directory. */
 static bool is_first_on_path(const struct collector *c, const struct python_interpreter *python,
@@ -46,6 +45,30 @@ static const char *tool_here(const struct collector *c, const struct record *row
     return escape_shell(c->arena, path_base(stand_in));
 }
 
+/* Returns the environment's manifest, or NULL. */
+static const char *read_state(struct installer *installer, const struct record *row) {
+    const struct collector *c = installer->collector;
+    const char *name = record_text(row, "state");
+    const char *text =
+        name ? fs_read_text(c->fs, c->arena, path_join(c->arena, installer->prefix, name)) : NULL;
+    const cJSON *state =
+        text ? json_parse(c->arena, text, strlen(text), &(struct error){.arena = c->arena}) : NULL;
+    installer->release = cJSON_GetStringValue(json_get(state, "pixi_version"));
+    installer->environment = cJSON_GetStringValue(json_get(state, "environment_name"));
+    if (name && !installer->environment)
+        installer->environment = path_base(installer->prefix);
+    return cJSON_GetStringValue(json_get(state, "manifest_path"));
+}
+
+/* Whether a bare command would change this environment. */
+static bool is_default_target(const struct collector *c, const struct record *row,
+                              const char *prefix, const char *manifest) {
+    if (record_text(row, "state"))
+        return !manifest || fs_same(c->fs, path_dir(c->arena, manifest), fs_absolute(c->fs, "."));
+    const char *active = value_of(c, row, "active_variable");
+    return active && fs_same(c->fs, active, prefix);
+}
+
 /* `python` is NULL for an environment that has none. */
 static struct installer installer_from(const struct collector *c, const struct record *row,
                                        const char *prefix,
@@ -58,14 +81,16 @@ static struct installer installer_from(const struct collector *c, const struct r
                                   .is_conda = record_flag(row, "conda")};
     if (!prefix)
         return installer;
-    const struct strings *places = STRINGS("prefix", escape_shell(c->arena, prefix), "python",
-                                           python ? escape_shell(c->arena, python->path) : NULL);
+    const char *manifest = read_state(&installer, row);
+    const struct strings *places =
+        STRINGS("manifest", manifest ? escape_shell(c->arena, manifest) : NULL, "prefix",
+                escape_shell(c->arena, prefix), "python",
+                python ? escape_shell(c->arena, python->path) : NULL);
     const char *as_module = record_text(row, "as_module");
     if (as_module && python && installer.tool && !is_first_on_path(c, python, installer.tool))
         installer.tool = template_fill(c->arena, as_module, places);
-    const char *active = value_of(c, row, "active_variable");
     const char *target = template_fill(c->arena, record_text(row, "target"), places);
-    if (target && !(active && fs_same(c->fs, active, prefix)))
+    if (target && !is_default_target(c, row, prefix, manifest))
         installer.target = str_format(c->arena, " %s", target);
     return installer;
 }
@@ -126,67 +151,6 @@ struct installer installer_of_application(const struct collector *c,
     if (!application->version)
         return (struct installer){c, .target = ""};
     return installer_of_prefix(c, application->root);
-}
-
-const struct record *installer_way(const struct installer *installer, const char *want) {
-    if (!installer->id || !installer->tool)
-        return NULL;
-    table_each (row, installer->collector->tables, "installer_commands")
-        if (str_equal(record_text(*row, "want"), want) &&
-            strings_match(record_list(*row, "installers"), installer->id))
-            return *row;
-    return NULL;
-}
-
-const char *shell_words(struct arena *arena, const struct strings *words) {
-    struct strings quoted = {0};
-    vec_each (word, words)
-        vec_push(arena, &quoted, escape_shell(arena, *word));
-    return quoted.count ? strings_join(arena, &quoted, " ") : NULL;
-}
-
-/* With a space before them, or NULL. */
-static const char *holds_of(const struct installer *installer, const struct strings *words) {
-    const struct collector *c = installer->collector;
-    if (!installer->is_conda || !words)
-        return NULL;
-    struct strings holds = conda_holds_for(c, installer->prefix, words);
-    return holds.count ? str_format(c->arena, " %s", shell_words(c->arena, &holds)) : NULL;
-}
-
-const char *installer_command(const struct installer *installer, const char *want,
-                              const struct strings *words, const char *place) {
-    struct arena *arena = installer->collector->arena;
-    if (words && !words->count)
-        return NULL;
-    return template_fill(arena, record_text(installer_way(installer, want), "command"),
-                         STRINGS("tool", installer->tool, "target", installer->target, "words",
-                                 words ? shell_words(arena, words) : NULL, "holds",
-                                 holds_of(installer, words), "place",
-                                 place ? escape_shell(arena, place) : NULL));
-}
-
-const char *installer_install(const struct installer *installer, const struct strings *words) {
-    return installer_command(installer, "install", words, NULL);
-}
-
-const char *installer_reinstall(const struct installer *installer, const struct strings *pins) {
-    return installer_command(installer, "reinstall", pins, NULL);
-}
-
-const char *commands_join(struct arena *arena, const char *first, const char *second) {
-    if (first && second)
-        return str_format(arena, "%s && %s", first, second);
-    return first ? first : second;
-}
-
-const char *installer_exchange(const struct installer *installer, const struct exchange *exchange) {
-    struct arena *arena = installer->collector->arena;
-    const char *removal = installer_command(installer, "remove", &exchange->removed, NULL);
-    if (!exchange->install || !removal)
-        return exchange->install;
-    return commands_join(arena, commands_join(arena, exchange->install, removal),
-                         installer_reinstall(installer, &exchange->rewritten));
 }
 
 const char *installed_pin(struct arena *arena, const struct python_distribution *package) {

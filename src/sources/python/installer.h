@@ -5,11 +5,13 @@
 
 struct installer {
     const struct collector *collector;
-    const char *id;     /* in the installers table; NULL when there is none */
-    const char *tool;   /* its command */
-    const char *prefix; /* the environment that it changes, or NULL */
-    const char *target; /* the options that name an environment which is not active, or "" */
-    bool is_conda;      /* it takes conda's names and specifiers */
+    const char *id;          /* in the installers table; NULL when there is none */
+    const char *tool;        /* its command */
+    const char *prefix;      /* the environment that it changes, or NULL */
+    const char *target;      /* the options that name an environment which is not active, or "" */
+    bool is_conda;           /* it takes conda's names and specifiers */
+    const char *release;     /* the tool's, if the environment records it */
+    const char *environment; /* its name in a manifest, or NULL */
 };
 
 struct installer installer_of(const struct collector *collector,
@@ -29,6 +31,8 @@ const char *installer_command(const struct installer *installer, const char *wan
 const char *installer_install(const struct installer *installer, const struct strings *words);
 /* Writes the files of pinned packages again, and touches no others. */
 const char *installer_reinstall(const struct installer *installer, const struct strings *pins);
+/* The same for the conda packages that list that file. NULL when none does. */
+const char *installer_rewrite_owners(const struct installer *installer, const char *path);
 
 /* Puts packages in the place of others. */
 struct exchange {
