@@ -2,14 +2,13 @@
 
 import json
 import os
-import platform
 import sys
 
 import pytest
-from wheels import Venv, commands
+from wheels import KNOWN_WHEELS, Venv, commands
 
+pytestmark = KNOWN_WHEELS
 HOLDS = "'pytorch=*=*cuda*' cuda-version=12.9"
-SUBDIR = {"x86_64": "linux-64", "aarch64": "linux-aarch64"}[platform.machine()]
 INSTALL = "conda install -c conda-forge"
 
 
@@ -110,10 +109,10 @@ def pixi(tree, release="0.69.0", name="default", project="."):
 
 @pytest.mark.parametrize(
     ("release", "declare"),
-    [("0.69.0", "system-requirements add cuda 13"), ("0.72.0", f"platform edit {SUBDIR} --cuda 13")],
+    [("0.69.0", "system-requirements add cuda 13"), ("0.72.0", "platform edit linux-64 --cuda 13")],
 )
 def test_pixi_is_told_of_the_driver_first(tree, release, declare):
-    add = f"pixi add --platform {SUBDIR} 'pytorch=2.10.0=cuda*'"
+    add = "pixi add --platform linux-64 'pytorch=2.10.0=cuda*'"
     assert pixi(tree, release)[0] == f"pixi workspace {declare} && {add}"
 
 

@@ -1,21 +1,17 @@
 """The verdicts on frameworks, with small wheels. tests/real has the same for real ones."""
 
 import json
-import platform
 import shutil
 import sys
 
 import pytest
-from wheels import NEW_GPUS, PYTHON, SUFFIX, Venv, commands, gpu_code, strings, verdicts
+from wheels import KNOWN_WHEELS, NEW_GPUS, PYTHON, SUFFIX, Venv, commands, gpu_code, strings, verdicts
 
 from support import compiler, toolkits
 from support.doctor import verified
 from support.gpus import Node
 
-pytestmark = pytest.mark.skipif(
-    platform.machine() != "x86_64" or sys.version_info[:2] not in ((3, 11), (3, 12)),
-    reason="the expected commands name wheels for Python 3.11 and 3.12 on x86-64",
-)
+pytestmark = KNOWN_WHEELS
 INDEX = "--index-url https://download.pytorch.org/whl"
 
 

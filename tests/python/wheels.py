@@ -1,7 +1,10 @@
 """Small stand-ins for GPU wheels, laid out as the real ones are, in a real virtual environment."""
 
+import platform
 import subprocess
 import sys
+
+import pytest
 
 from support import compiler, containers
 
@@ -9,6 +12,10 @@ PYTHON = f"python3.{sys.version_info.minor}"
 SUFFIX = f".cpython-3{sys.version_info.minor}-x86_64-linux-gnu.so"
 OLD_GPUS = "sm_50 sm_60 sm_70 sm_75 sm_80 sm_86 sm_90"
 NEW_GPUS = "sm_75 sm_80 sm_86 sm_90 sm_100 sm_120"
+KNOWN_WHEELS = pytest.mark.skipif(
+    platform.machine() != "x86_64" or sys.version_info[:2] not in ((3, 11), (3, 12)),
+    reason="the expected commands name wheels for Python 3.11 and 3.12 on x86-64",
+)
 
 
 def strings(*texts):

@@ -180,6 +180,10 @@ static void choose_from_table(const struct review *review, const char *vendor,
     }
     fact->build = describe(&search, build);
     fact->command = release_command(&review->installer, package, build, &search.companions);
+    const char *caveat = record_text(installer_way(&review->installer, "from-index"), "caveat");
+    const char *index = record_text(package->row, "index");
+    if (caveat && index && str_contains(fact->command, index))
+        fact->build = str_format(c->arena, "%s; %s", fact->build, caveat);
     const struct record *plain = nearest_build(&search, true);
     if (plain && plain != build) {
         fact->default_build = describe(&search, plain);

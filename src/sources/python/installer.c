@@ -81,6 +81,9 @@ static struct installer installer_from(const struct collector *c, const struct r
                                   .is_conda = record_flag(row, "conda")};
     if (!prefix)
         return installer;
+    const char *project = path_dir(c->arena, prefix);
+    if (record_text(row, "lock") && !fs_same(c->fs, project, fs_absolute(c->fs, ".")))
+        installer.project = str_format(c->arena, " --project %s", escape_shell(c->arena, project));
     const char *manifest = read_state(&installer, row);
     const struct strings *places =
         STRINGS("manifest", manifest ? escape_shell(c->arena, manifest) : NULL, "prefix",
@@ -107,6 +110,16 @@ static const char *conda_prefix_of(const struct collector *c,
     return NULL;
 }
 
+/* `uv run` brings the project's .venv back to its lock file, and so undoes `uv pip install`. */
+static bool is_locked(const struct collector *c, const char *lock, const char *prefix,
+                      const struct python_distribution *package) {
+    if (!str_equal(path_base(prefix), ".venv"))
+        return false;
+    const char *path = path_join(c->arena, path_dir(c->arena, prefix), lock);
+    return str_contains(fs_read_text(c->fs, c->arena, path),
+                        str_format(c->arena, "\nname = \"%s\"\n", package->name));
+}
+
 /* The environment in which the installer of that row would change the package, or NULL. */
 static const char *managed_prefix(const struct collector *c, const struct record *row,
                                   const struct python_sys_path *path,
@@ -117,6 +130,9 @@ static const char *managed_prefix(const struct collector *c, const struct record
     if (str_equal(record_text(row, "makes"), kind) && !python_has_pip(path))
         return python->prefix;
     if (!package || !str_equal(record_text(row, "mark"), mark) || (only && !str_equal(only, kind)))
+        return NULL;
+    const char *lock = record_text(row, "lock");
+    if (lock && !is_locked(c, lock, python->prefix, package))
         return NULL;
     return record_flag(row, "conda") ? conda_prefix_of(c, python, package) : python->prefix;
 }

@@ -10,6 +10,7 @@ struct installer {
     const char *prefix;      /* the environment that it changes, or NULL */
     const char *target;      /* the options that name an environment which is not active, or "" */
     bool is_conda;           /* it takes conda's names and specifiers */
+    const char *project;     /* the option that names the directory of its lock file, or NULL */
     const char *release;     /* the tool's, if the environment records it */
     const char *environment; /* its name in a manifest, or NULL */
 };

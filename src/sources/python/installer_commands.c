@@ -51,14 +51,21 @@ const char *installer_command(const struct installer *installer, const char *wan
         vec_each (word, words)
             vec_push(arena, &names, conda_spec_name(arena, *word));
     const char *environment = installer->environment;
-    return template_fill(
-        arena, command,
-        STRINGS("tool", installer->tool, "target", installer->target, "words",
-                words ? shell_words(arena, words) : NULL, "names", shell_words(arena, &names),
-                "holds", holds_of(installer, words), "subdir",
-                c->loader->cpu.machine == EM_AARCH64 ? "linux-aarch64" : "linux-64", "environment",
-                environment ? escape_shell(arena, environment) : NULL, "place",
-                place ? escape_shell(arena, place) : NULL));
+    const char *const values[][2] = {
+        {"tool", installer->tool},
+        {"target", installer->target},
+        {"project", installer->project},
+        {"environment", environment ? escape_shell(arena, environment) : NULL},
+        {"subdir", c->loader->cpu.machine == EM_AARCH64 ? "linux-aarch64" : "linux-64"},
+        {"words", words ? shell_words(arena, words) : NULL},
+        {"names", shell_words(arena, &names)},
+        {"holds", holds_of(installer, words)},
+        {"place", place ? escape_shell(arena, place) : NULL},
+    };
+    struct strings pairs = {0};
+    for (size_t i = 0; i < COUNT_OF(values); i++)
+        strings_extend(arena, &pairs, STRINGS(values[i][0], values[i][1]));
+    return template_fill(arena, command, &pairs);
 }
 
 const char *installer_install(const struct installer *installer, const struct strings *words) {
