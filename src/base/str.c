@@ -38,6 +38,10 @@ char *str_format(struct arena *arena, const char *format, ...) {
     return text;
 }
 
+bool str_equal(const char *a, const char *b) {
+    return a && b && *a == *b && (a == b || strcmp(a, b) == 0);
+}
+
 const char *str_after(const char *text, const char *prefix) {
     if (!text || (*prefix && *text != *prefix))
         return NULL;

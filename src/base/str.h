@@ -20,9 +20,7 @@ char *str_vformat(struct arena *arena, const char *format, va_list arguments)
     __attribute__((format(printf, 2, 0), returns_nonnull));
 
 /* NULL equals nothing, not even NULL, and starts, ends and contains nothing. */
-static inline bool str_equal(const char *a, const char *b) {
-    return a && b && *a == *b && (a == b || strcmp(a, b) == 0);
-}
+bool str_equal(const char *a, const char *b);
 bool str_starts(const char *text, const char *prefix);
 bool str_ends(const char *text, const char *suffix);
 bool str_contains(const char *text, const char *part);
