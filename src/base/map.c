@@ -46,7 +46,8 @@ static void grow(struct map *map) {
     enum { FIRST_CAPACITY = 16, SMALL = 256 };
     struct map old = *map;
     /* A scan makes thousands of small maps, and each step leaves its slots behind. */
-    map->capacity = old.capacity ? old.capacity * (old.capacity < SMALL ? 4 : 2) : FIRST_CAPACITY;
+    size_t factor = old.capacity < SMALL ? 4 : 2;
+    map->capacity = old.capacity ? old.capacity * factor : FIRST_CAPACITY;
     map->slots = arena_array(map->arena, map->capacity, sizeof *map->slots);
     for (size_t i = 0; i < old.capacity; i++)
         if (old.slots[i].key)
