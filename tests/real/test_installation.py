@@ -101,7 +101,8 @@ def test_the_tarball_needs_only_glibc_2_28(downloads, tree):
     shutil.copytree(
         sysroot / "lib64", tree.dir / "lib64", ignore=shutil.ignore_patterns("*.a", "gconv", "locale")
     )
-    subprocess.run(["tar", "-xf", built("build-tarball"), "-C", tree.at("home/me/x").parent], check=True)
+    with downloads.lock("build-tarball"):
+        subprocess.run(["tar", "-xf", built("build-tarball"), "-C", tree.at("home/me/x").parent], check=True)
     [installed] = tree.dir.glob("home/me/accel-doctor-*")
     program = f"/{installed.relative_to(tree.dir)}/bin/accel-doctor"
     mock(tree, "cuda", flags=[f"--sysroot={sysroot}", f"-B{sysroot}/usr/lib64", f"-L{sysroot}/usr/lib64"])

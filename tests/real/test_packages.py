@@ -130,9 +130,11 @@ def assert_works(*command, env):
     assert failed.returncode == 7 and "OpenMP" in failed.stderr, failed.stderr
 
 
-def test_the_doctors_wheel(packaging_tools, tmp_path):
+def test_the_doctors_wheel(downloads, packaging_tools, tmp_path):
     need("micromamba")
-    wheel = output(REPOSITORY / "scripts/build-wheel").strip()
+    # It is made from the tarball, whose own test builds in the same directory.
+    with downloads.lock("build-tarball"):
+        wheel = output(REPOSITORY / "scripts/build-wheel").strip()
     assert re.search(
         r'"manylinux_2_(17|2[0-8])_x86_64"', output(packaging_tools / "auditwheel", "show", wheel)
     )
