@@ -428,6 +428,27 @@ def test_a_package_that_is_no_framework_may_refuse_a_release_too(venv, numpy, ru
     assert venv.tree.report("explain", "numba").rules() == rules
 
 
+FLOOR = (
+    "module was compiled against NumPy C-API version 0x%x (NumPy {}) but the running NumPy" + " has..." * 40
+)
+
+
+@pytest.mark.parametrize(("floor", "refuses"), [("2.0", True), ("1.23", False), (None, False)])
+def test_an_extension_refuses_a_numpy_below_its_compiled_floor(venv, floor, refuses):
+    venv.install("numpy", "1.26.4", module="numpy")
+    venv.install("jaxlib", "0.10.2")
+    venv.install("jax", "0.10.2", module="jax")
+    path = f"ml_dtypes/_ext{SUFFIX}"
+    venv.extension(path, strings(FLOOR.format(floor)) if floor else "")
+    venv.install("ml-dtypes", "0.7.0", "numpy>=2.0.0", module="ml_dtypes", files=[path])
+    for report in venv.check(), venv.tree.report("explain", "jax"):
+        assert ("python/import-refuses-release" in report.rules()) == refuses
+    if refuses:
+        finding = venv.check().says("python/import-refuses-release", "ml-dtypes 0.7.0 needs numpy>=2.0")
+        assert commands(finding) == ["pip install 'numpy>=2.0.0'"]
+        assert [each["imports"] for each in venv.check()["frameworks"]] == ["no"]
+
+
 def test_what_is_copied_out_of_conda_is_not_condas(tree):
     venv = Venv(tree, installer="conda")
     venv.install("jax", "0.9.0", "jaxlib==0.9.0", module="jax")

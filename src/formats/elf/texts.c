@@ -8,6 +8,7 @@ enum { LONGEST_TEXT = 256, CHUNK = 64 << 10, MOST_SEARCHED = 32 << 20, MOST_TEXT
 struct search {
     struct arena *arena;
     const struct strings *starts;
+    bool keeps_openings;
     struct strings found;
     struct map seen;
 };
@@ -20,14 +21,19 @@ static size_t printable_length(struct bytes bytes) {
     return length;
 }
 
+static void keep(struct search *search, const char *text) {
+    if (map_mark(&search->seen, text))
+        vec_push(search->arena, &search->found, text);
+}
+
 static void search_chunk(struct search *search, struct bytes chunk, const char *start) {
     struct bytes hit = bytes_find(chunk, start, strlen(start));
     while (hit.data && search->found.count < MOST_TEXTS) {
         size_t length = printable_length(hit);
         const char *text = (const char *)hit.data;
-        if (length < hit.size && length < LONGEST_TEXT && !text[length] &&
-            map_mark(&search->seen, text))
-            vec_push(search->arena, &search->found, str_copy(search->arena, text));
+        bool is_whole = length < hit.size && length < LONGEST_TEXT && !text[length];
+        if (is_whole || (search->keeps_openings && length == LONGEST_TEXT))
+            keep(search, str_slice(search->arena, text, length));
         hit = bytes_find(bytes_from(hit, length ? length : 1), start, strlen(start));
     }
 }
@@ -51,4 +57,12 @@ struct strings elf_find_texts(struct fs *fs, struct arena *arena, const char *pa
     struct search search = {.arena = arena, .starts = starts, .seen.arena = arena};
     elf_visit_units(fs, arena, path, search_unit, &search);
     return search.found;
+}
+
+const char *elf_text_after(struct fs *fs, struct arena *arena, const char *path,
+                           const char *start) {
+    struct search search = {
+        .arena = arena, .starts = STRINGS(start), .keeps_openings = true, .seen.arena = arena};
+    elf_visit_units(fs, arena, path, search_unit, &search);
+    return search.found.count ? str_after(search.found.items[0], start) : NULL;
 }

@@ -19,15 +19,19 @@ struct survey {
     struct unlisted_packages unlisted;
 };
 
+static bool is_or_needs(const struct gpu_package *package, const char *distribution) {
+    return str_equal(package->distribution->name, distribution) ||
+           strings_contain(record_list(package->row, "needs"), distribution);
+}
+
 /* "no" when its import checks a release that it does not get, and "unknown" when it may work. */
 static const char *imports_by_versions(const struct review *review) {
     const char *imports = "yes";
     facts_each (mismatch, python_mismatch, review->collector->facts) {
-        if (!str_equal(mismatch->package, review->package->distribution->name))
-            continue;
-        if (mismatch->fatal)
+        if (mismatch->fatal && is_or_needs(review->package, mismatch->package))
             return "no";
-        if (review->base && str_equal(mismatch->partner, review->base->package->name))
+        if (str_equal(mismatch->package, review->package->distribution->name) && review->base &&
+            str_equal(mismatch->partner, review->base->package->name))
             imports = "unknown";
     }
     return imports;
@@ -39,11 +43,6 @@ static bool run_stage(struct review *review, const char *stage) {
     if (str_equal(stage, "gpu"))
         open_parts_of_renamed(review, &loads);
     return review_loads(review, &loads, stage);
-}
-
-static bool is_or_needs(const struct gpu_package *package, const char *distribution) {
-    return str_equal(package->distribution->name, distribution) ||
-           strings_contain(record_list(package->row, "needs"), distribution);
 }
 
 /* Python does not start, or does not get as far as the package's libraries. */

@@ -2,8 +2,10 @@
 
 #include "base/pep440.h"
 #include "base/version.h"
+#include "formats/elf/texts.h"
 #include "models/python/discovery.h"
 #include "models/python/requirement.h"
+#include "sources/python/extensions.h"
 #include "sources/python/labels.h"
 #include "sources/python/remedies.h"
 #include "sources/registry.h"
@@ -44,17 +46,20 @@ static const char *outside_by(const struct python_distribution *package,
     return is_outside ? python_origin_name(origin) : NULL;
 }
 
-static void require(const struct audit *audit, const struct python_distribution *package,
-                    const char *partner, const char *specifier, const char *source) {
+/* Returns the mismatch, or NULL when they agree. */
+static struct fact_python_mismatch *require(const struct audit *audit,
+                                            const struct python_distribution *package,
+                                            const char *partner, const char *specifier,
+                                            const char *source) {
     const struct python_distribution *other = python_distribution(audit->installed, partner);
     if (!other || !pep440_is_version(other->version) || !pep440_is_specifier(specifier) ||
         pep440_satisfies(other->version, specifier))
-        return;
-    FACT_ADD(audit->collector->facts, python_mismatch, .site = package->entry->dir,
-             .package = package->name, .version = package->version, .partner = partner,
-             .installed = other->version, .wanted = specifier, .source = source,
-             .fatal = is_fatal(audit, package, other, specifier),
-             .outside = outside_by(package, other));
+        return NULL;
+    return FACT_ADD(audit->collector->facts, python_mismatch, .site = package->entry->dir,
+                    .package = package->name, .version = package->version, .partner = partner,
+                    .installed = other->version, .wanted = specifier, .source = source,
+                    .fatal = is_fatal(audit, package, other, specifier),
+                    .outside = outside_by(package, other));
 }
 
 static void check_requirements(const struct audit *audit, const struct python_distribution *package,
@@ -80,6 +85,42 @@ static void check_unstated_needs(const struct audit *audit,
         const char *stated = python_requirement_on(audit->installed, package, partner);
         if (!stated || !*stated)
             require(audit, package, partner, record_text(*row, "specifier"), "its documentation");
+    }
+}
+
+/* One extension that states its floor speaks for the whole wheel. */
+static const char *stated_floor(const struct collector *c,
+                                const struct python_distribution *package, const char *floor_text) {
+    enum { MOST_FILES = 4 };
+    struct strings files = python_extensions_of(c, package, MOST_FILES);
+    vec_each (file, &files) {
+        const char *rest = elf_text_after(c->fs, c->arena, *file, floor_text);
+        if (rest)
+            return version_find(c->arena, rest);
+    }
+    return NULL;
+}
+
+/* Many packages work below the NumPy that their metadata asks for. So that only picks the files to
+ * read, and the floor that is compiled into them decides. */
+static void check_compiled_floors(const struct audit *audit,
+                                  const struct python_distribution *package) {
+    const struct collector *c = audit->collector;
+    table_each (abi, c->tables, "package_abis") {
+        const char *name = record_text(*abi, "package");
+        const char *floor_text = record_text(*abi, "floor_text");
+        const struct python_distribution *other =
+            name && floor_text ? python_distribution(audit->installed, name) : NULL;
+        const char *asked = other ? python_requirement_on(audit->installed, package, name) : NULL;
+        if (!asked || pep440_satisfies(other->version, asked))
+            continue;
+        const char *floor = stated_floor(c, package, floor_text);
+        struct fact_python_mismatch *mismatch =
+            floor
+                ? require(audit, package, name, str_format(c->arena, ">=%s", floor), package->info)
+                : NULL;
+        if (mismatch)
+            mismatch->fatal = true;
     }
 }
 
@@ -125,10 +166,13 @@ static bool is_in_question(const struct collector *c, const struct python_distri
     const struct strings *named = &c->subject->distributions;
     if (c->subject->is_machine || !named->count)
         return true;
-    /* jaxlib and jax-cuda12-plugin are parts of jax. */
+    /* jax-cuda12-plugin is a part of jax, and its import needs ml-dtypes. */
     vec_each (name, named)
         if (str_equal(package->name, *name) ||
-            str_starts(package->name, str_format(c->arena, "%s-", *name)))
+            str_starts(package->name, str_format(c->arena, "%s-", *name)) ||
+            strings_contain(
+                record_list(table_lookup(c->tables, "gpu_packages", "name", *name), "needs"),
+                package->name))
             return true;
     return false;
 }
@@ -143,6 +187,7 @@ static void audit_packages(const struct audit *audit) {
         if (package->shadowed_by || !is_in_question(c, package))
             continue;
         check_unstated_needs(audit, package);
+        check_compiled_floors(audit, package);
         const struct record *row =
             table_match(c->tables, "python_packages", "names", package->name);
         if (row)

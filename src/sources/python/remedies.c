@@ -59,9 +59,12 @@ static const char *mismatch_command(const struct collector *c, const struct gpu_
         python_distribution(known->installed, names->items[0]);
     const struct python_distribution *other = python_distribution(known->installed, partner);
     struct installer installer = installer_of(c, known->installed, package);
+    const struct gpu_package *framework = gpu_package_named(known, partner);
+    /* pip may have put another NumPy over conda's, and can then change it again. */
+    if (installer.is_conda && !framework)
+        installer = installer_of(c, known->installed, other);
     if (installer.is_conda)
         return NULL;
-    const struct gpu_package *framework = gpu_package_named(known, partner);
     if (framework && release_has_companion(c, framework, package->name))
         return release_command(&installer, framework, release_installed(c, framework), names);
     struct strings words = {0};
