@@ -266,4 +266,5 @@ def test_another_cuda_for_a_conda_environment_keeps_its_gpu_builds(tree):
         tree.text(f"cuda/conda-meta/{stem}.json", "{}")
     tree.setenv(CUDAARCHS="70", CONDA_PREFIX="%cuda")
     command = tree.check().only(UNKNOWN)["fixes"][0]["command"]
-    assert command == "conda install -c conda-forge cuda-nvcc=12.9 cuda-version=12.9 'pytorch=*=*cuda*'"
+    holds = "'libtorch=*=*cuda*' 'pytorch=*=*cuda*'"
+    assert command == f"conda install -c conda-forge cuda-nvcc=12.9 cuda-version=12.9 {holds}"

@@ -8,7 +8,7 @@ import pytest
 from wheels import KNOWN_WHEELS, Venv, commands
 
 pytestmark = KNOWN_WHEELS
-HOLDS = "'pytorch=*=*cuda*' cuda-version=12.9"
+HOLDS = "'libtorch=*=*cuda*' 'pytorch=*=*cuda*' cuda-version=12.9"
 INSTALL = "conda install -c conda-forge"
 
 
@@ -36,6 +36,11 @@ def test_an_installation_keeps_the_gpu_builds_and_their_cuda(conda):
     assert fixes(conda) == [f"{INSTALL} 'libnvshmem3=3.*' {HOLDS}"]
 
 
+def test_a_library_without_its_python_package_is_held_too(tree, conda):
+    next(tree.dir.glob("env/conda-meta/pytorch*")).unlink()
+    assert fixes(conda) == [f"{INSTALL} 'libnvshmem3=3.*' 'libtorch=*=*cuda*' cuda-version=12.9"]
+
+
 def test_nothing_is_held_without_a_gpu_build(tree, conda):
     for path in tree.dir.glob("env/conda-meta/*torch*"):
         path.unlink()
@@ -44,6 +49,7 @@ def test_nothing_is_held_without_a_gpu_build(tree, conda):
 
 @pytest.mark.parametrize("folder", ["lib", "targets/x86_64-linux/lib"])
 def test_a_deleted_library_is_written_again_by_its_package(tree, conda, folder):
+    tree.text(f"env/{folder}/libother.so.1")
     record(tree, "libnvshmem3-3.4.5-h9_1", [f"{folder}/libnvshmem_host.so.3"])
     record(tree, "bundler-1.0-0", ["share/bundler/lib/libnvshmem_host.so.3"])
     assert fixes(conda) == [f"{INSTALL} --force-reinstall libnvshmem3=3.4.5=h9_1"]

@@ -6,8 +6,7 @@ static void add_holds(const struct collector *c, const struct conda_packages *in
                       const struct record *platform, struct strings *holds) {
     const char *builds = record_text(platform, "conda_gpu_builds");
     vec_each (package, installed)
-        /* libtorch follows pytorch, and would only make the command longer. */
-        if (builds && str_glob(package->build, builds) && !str_starts(package->name, "lib"))
+        if (builds && str_glob(package->build, builds))
             vec_push(c->arena, holds, str_format(c->arena, "%s=*=%s", package->name, builds));
 }
 

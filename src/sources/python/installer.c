@@ -45,7 +45,8 @@ static const char *tool_here(const struct collector *c, const struct record *row
     return escape_shell(c->arena, path_base(stand_in));
 }
 
-/* Returns the environment's manifest, or NULL. */
+/* Fills in `release` and `environment` from what the tool has recorded. Returns the manifest, or
+ * NULL. */
 static const char *read_state(struct installer *installer, const struct record *row) {
     const struct collector *c = installer->collector;
     const char *name = record_text(row, "state");

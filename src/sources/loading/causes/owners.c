@@ -1,4 +1,5 @@
 /* The pip package, conda package or environment module that a file came with. */
+#include "models/python/conda.h"
 #include "sources/loading/causes/causes.h"
 #include "sources/python/python.h"
 
@@ -50,18 +51,17 @@ static struct fact_file_owner pip_owner(const struct collector *c, const char *s
                                     .published = is_published_wheel(c, info) ? owner : NULL};
 }
 
-/* NAME-VERSION-BUILD.json, where the name may hold dashes. */
 static const char *conda_owner(const struct collector *c, const char *prefix, const char *relative,
                                const char *hint) {
-    struct strings records = fs_glob(c->fs, prefix, "conda-meta/*-*-*.json");
+    struct conda_packages packages = conda_packages(c->fs, c->arena, prefix);
+    struct strings records = {0};
+    vec_each (package, &packages)
+        vec_push(c->arena, &records, package->record);
     const char *record = find_listing(c, &records, str_format(c->arena, "\"%s\"", relative), hint);
-    if (!record)
-        return NULL;
-    struct strings parts = str_split(c->arena, path_base(record), "-");
-    const char *version = parts.items[parts.count - 2];
-    parts.count -= 2;
-    return str_format(c->arena, "conda package %s %s", strings_join(c->arena, &parts, "-"),
-                      version);
+    vec_each (package, &packages)
+        if (package->record == record)
+            return str_format(c->arena, "conda package %s %s", package->name, package->version);
+    return NULL;
 }
 
 static const char *module_owner(const struct collector *c, const char *path) {
