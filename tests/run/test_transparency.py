@@ -309,7 +309,8 @@ def test_modes_that_are_set_through_standard_output_reach_the_keyboard():
 
 
 def test_ctrl_c_ends_it_without_a_report():
-    terminal = Terminal([*RUN, *PYTHON, "import time; print('ready'); time.sleep(600)"])
+    # Python acts on a signal that comes just before a sleep only when that sleep is over.
+    terminal = Terminal([*RUN, *PYTHON, "import time\nprint('ready')\nwhile True: time.sleep(0.05)"])
     terminal.expect(b"ready")
     terminal.type(b"\3")
     terminal.expect(b"KeyboardInterrupt")
